@@ -15,7 +15,7 @@ from .steps import catch_signals, chosen, say
 
 def demo() -> int:
     board = {"tad": "cn10k", "pseudo-lock": "goldmont"}
-    for topic in chosen(board, "topic") if os.environ.get("ONLY") else ["tad"]:
+    for topic in chosen(board, "topic"):
         machine = guest.prepare(boards.load(board[topic], {}))
         say(f"==> Booting the patched kernel on the {board[topic]} model")
         if status := run.launch(machine, [f"/opt/tests/{topic}/demo.sh"], guest.DEFAULT_TIMEOUT):

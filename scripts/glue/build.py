@@ -34,6 +34,8 @@ class Arch:
     # Directories of tools/testing/selftests, and of rig/tests
     selftests: tuple[str, ...]
     scenarios: tuple[str, ...]
+    # The boards' CPUs, as directories of perf's JSON events
+    events: tuple[str, ...]
 
     @property
     def gcc(self) -> str:
@@ -46,9 +48,10 @@ class Arch:
 
 ARCHES = {arch.name: arch for arch in (
     Arch("arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image", "aarch64",
-         ("drivers/perf", "filesystems/resctrl"), ("tad",)),
+         ("drivers/perf", "filesystems/resctrl"), ("tad",), ("arm/neoverse-n2-v2",)),
     Arch("x86_64", "x86_64-linux-gnu-", "arch/x86/boot/bzImage", "x86_64",
-         ("resctrl",), ("pseudo-lock",)))}
+         ("resctrl",), ("pseudo-lock",),
+         ("amdzen4", "amdzen5", "amdzen6", "broadwellx", "goldmont")))}
 
 # What each flavor of kernel adds: the fragments NAME and ARCH-NAME, where they exist
 FLAVORS = {"test": ("debug",), "modules": ("debug", "modules"), "bench": ()}
@@ -87,6 +90,16 @@ def _built(source: sources.Source, commit: str, name: str, key: str, title: str,
             recipe(shop, out)
 
     return cache.product(f"{source.name}-{name}", key, make)
+
+
+def _quick_cc(compiler: str) -> str:
+    """A copy in the cache, since the command must be the same for every clone."""
+    script = Path(__file__).with_name("quick-cc")
+
+    def make(out: Path) -> None:
+        shutil.copy(script, out)
+
+    return f"{cache.product(script.name, cache.digest(script), make) / script.name} {compiler}"
 
 
 def kbuild(shop: Workshop, arch: Arch, *arguments: Word) -> None:
@@ -138,16 +151,22 @@ def kernel(arch: Arch, stock: bool, flavor: str = "test") -> Path:
 
 
 def perf(arch: Arch, stock: bool) -> Path:
+    compiler = _quick_cc(arch.gcc)
+    # JEVENTS_MODEL alone would still have the metrics of every Intel CPU generated.
+    intels = [f"pmu-events/arch/x86/{name}" for name in arch.events if "amdzen" not in name]
+
     def recipe(shop: Workshop, out: Path) -> None:
         shop.run(["make", "-C", shop.src / "tools/perf", "-f", "Makefile.perf", f"-j{jobs()}",
-                  f"O={shop.obj}", *arch.make_variables, "LDFLAGS=-static", "WERROR=0",
+                  f"O={shop.obj}", *arch.make_variables, f"CC={compiler}", "LDFLAGS=-static",
+                  "WERROR=0", f"JEVENTS_MODEL={','.join(arch.events)}",
+                  f"INTELS={' '.join(intels)}",
                   *(f"NO_{feature}=1" for feature in PERF_WITHOUT), shop.obj / "perf"])
         shop.run([f"{arch.cross}strip", "-o", out / "perf", "perf"])
 
     commit = _linux(stock)
     inputs = _linux_files(
         commit, "Makefile|scripts/|include/uapi/|tools/(?!testing/)|arch/[^/]+/(?:tools|include)/")
-    return _built(LINUX.source, commit, f"perf-{arch.name}", _key(arch.gcc, inputs),
+    return _built(LINUX.source, commit, f"perf-{arch.name}", _key(arch.gcc, compiler, inputs),
                   f"perf for {arch.name}", recipe) / "perf"
 
 
@@ -212,7 +231,7 @@ def guest_programs(arch: Arch) -> Path:
 def qemu(arch: Arch) -> Path:
     """The targets share one object directory, and with it most of their objects."""
     binary = f"qemu-system-{arch.qemu}"
-    options = ["--cc=ccache gcc", f"--python={sys.executable}",
+    options = [f"--cc={_quick_cc('gcc')}", f"--python={sys.executable}",
                f"--target-list={','.join(f'{each.qemu}-softmmu' for each in ARCHES.values())}",
                *(f"--with-devices-{each.qemu}=rig" for each in ARCHES.values()),
                "--without-default-features", "--without-default-devices", "--enable-tcg",
@@ -240,7 +259,7 @@ def qemu(arch: Arch) -> Path:
             shutil.copy(roms / "linuxboot_dma.bin", out)
 
     content = QEMU.source.store()("rev-parse", f"{commit}^{{tree}}")
-    return _built(QEMU.source, commit, arch.name, _key("gcc", content),
+    return _built(QEMU.source, commit, arch.name, _key("gcc", content, *options),
                   f"QEMU for {arch.name}", recipe, objects="obj") / binary
 
 

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -163,11 +164,14 @@ def prepare(board: Board, stock: bool = False, kernel: Path | None = None,
     files = initramfs.copies(copy)
     if kernel:
         _check_image(kernel, board)
-    qemu = build.qemu(board.arch)
-    if not kernel:
-        kernel = build.kernel(board.arch, stock, flavor)
-        files["lib/modules"] = kernel.with_name("modules")
-    return Guest(board, qemu, kernel, initramfs.contents(board.arch, stock) | files, append)
+    # Each side has long stretches that use one core: unpacking, configuring, linking.
+    with ThreadPoolExecutor(1) as pool:
+        qemu = pool.submit(build.qemu, board.arch)
+        if not kernel:
+            kernel = build.kernel(board.arch, stock, flavor)
+            files["lib/modules"] = kernel.with_name("modules")
+        files = initramfs.contents(board.arch, stock) | files
+    return Guest(board, qemu.result(), kernel, files, append)
 
 
 def _check_image(kernel: Path, board: Board) -> None:

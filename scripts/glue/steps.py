@@ -20,10 +20,14 @@ Word = str | Path
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _interrupted = threading.Event()
 
+# The steps whose commands are running. A terminal shows the progress of the first.
+_running: list["Step"] = []
+
 
 def say(message: str) -> None:
     """Standard output belongs to the guest and to results."""
-    print(message, file=sys.stderr, flush=True)
+    erase = "\r\033[K" if sys.stderr.isatty() else ""
+    print(f"{erase}{message}\n", end="", file=sys.stderr, flush=True)
 
 
 def jobs() -> int:
@@ -126,9 +130,13 @@ class Step:
             child = subprocess.Popen(argv, cwd=cwd, env=clean_env() | dict(env or {}),
                                      stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                      pass_fds=self.locks, start_new_session=True)
-        with process_group(child):
-            for _ in waiting_for(child):
-                self.progress(self._lines()[-1])
+        _running.append(self)
+        try:
+            with process_group(child):
+                for _ in waiting_for(child):
+                    self.progress(self._lines()[-1])
+        finally:
+            _running.remove(self)
         if sys.stderr.isatty():
             print("\r\033[K", end="", file=sys.stderr, flush=True)
         status = child.wait()
@@ -143,7 +151,8 @@ class Step:
         now = time.monotonic()
         line = f"    {duration(now - self.started)}  {' '.join(detail.split())}"[:79]
         if sys.stderr.isatty():
-            print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+            if _running[:1] in ([], [self]):
+                print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
         elif now - self.reported >= 30:
             self.reported = now
             say(line)

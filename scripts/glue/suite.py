@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """make test and make compare."""
 
-import os
 import subprocess
 import sys
 import textwrap
@@ -14,13 +13,10 @@ from pathlib import Path
 from . import REPO, Error, cache, guest, lint, table
 from .compare import Comparison
 from .guest_test import RUN, GuestTest, Job, read_cases
-from .steps import chosen, duration, jobs, process_group, say, waiting_for
+from .steps import chosen, duration, jobs, process_group, waiting_for
 from .tap import Case
 
 HOST_TESTS = REPO / "scripts/tests"
-
-# With their builds, these would take a cold run on two slow cores past 90 minutes.
-X86_TESTS = ("pseudo-lock/", "compare/lock-", "models/cat-")
 
 
 def _host_test(module: Path, logs: Path) -> list[Case]:
@@ -66,9 +62,6 @@ def main(among: str = "") -> int:
     catalogue = {name: test for name, test in _catalogue(comparison).items()
                  if name.startswith(among)}
     names = chosen(catalogue, "test")
-    if not among and not os.environ.get("ONLY"):
-        names = [name for name in names if not name.startswith(X86_TESTS)]
-        say("The x86 boards are left out: make test ONLY='*' includes them")
 
     results = cache.clone_directory() / "results"
     prepared = {}

@@ -40,7 +40,7 @@ thrash() {
 locking() {
 	lock
 	cat /tmp/out
-	grep -E '^crw------- +1 root +root +[0-9]+, +0 .* /dev/pseudo_lock/newlock$' /tmp/out
+	grep -E '^crw------- +1 0 +0 +[0-9]+, +0 .* /dev/pseudo_lock/newlock$' /tmp/out
 	diff <(transcript "Example of Cache Pseudo-Locking" | grep -v ^crw) <(grep -v ^crw /tmp/out)
 	/opt/doc/resctrl-example
 }

@@ -10,16 +10,18 @@
 #include "cpu.h"
 #include "system/tcg.h"
 #include "cn10k.h"
+#include "marvell_ddr.h"
 #include "marvell_tad.h"
 #include "mpam.h"
+#include "timed_counter.h"
 
 /* A guess: the associativity is not public. */
 #define LLC_WAYS 16
 
-static void check_range(const char *name, uint64_t value, unsigned max)
+static void check_range(const char *name, uint64_t value, uint64_t max)
 {
     if (value < 1 || value > max) {
-        error_report("%s must be from 1 to %u, not %" PRIu64,
+        error_report("%s must be from 1 to %" PRIu64 ", not %" PRIu64,
                      name, max, value);
         exit(1);
     }
@@ -41,6 +43,7 @@ static void cn10k_init(MachineState *ms)
     check_range("tads", s->tads, 128);
     check_range("tad-kib", s->tad_kib, 4096);
     check_range("partids", s->partids, MPAM_CPU_PARTIDS);
+    check_range("ddr-rate", s->ddr_rate, TIMED_MAX_RATE);
     if (!tcg_enabled() || vms->secure || vms->virt) {
         error_report("this machine needs TCG, and has no EL2 or EL3");
         exit(1);
@@ -52,6 +55,9 @@ static void cn10k_init(MachineState *ms)
     mpam_cpus_init(s->cache);
     mpam_msc_create(CN10K_MSC_BASE, s->cache, s->partids);
     marvell_tad_create(s->cache, cmc->tad_has_filter);
+    if (cmc->has_ddr) {
+        marvell_ddr_create(s->ddr_rate);
+    }
     cn10k_build_fdt(s);
 }
 
@@ -69,6 +75,7 @@ static void cn10k_instance_init(Object *obj)
     add_setting(obj, "tads", &s->tads, 48);
     add_setting(obj, "tad-kib", &s->tad_kib, 512);
     add_setting(obj, "partids", &s->partids, 64);
+    add_setting(obj, "ddr-rate", &s->ddr_rate, 1);
     add_setting(obj, "fw-tad-cnt", &s->fw_tad_cnt, CN10K_TRUTH);
     add_setting(obj, "fw-page-size", &s->fw_page_size, CN10K_TRUTH);
     add_setting(obj, "fw-pmu-page-size", &s->fw_pmu_page_size, CN10K_TRUTH);
@@ -93,6 +100,7 @@ static void cn10k_class_init(ObjectClass *oc, void *data)
     cmc->tad_hid = "MRVL000B";
     cmc->tad_compatible = "marvell,cn10k-tad-pmu";
     cmc->tad_has_filter = true;
+    cmc->has_ddr = true;
 }
 
 static void odyssey_class_init(ObjectClass *oc, void *data)
@@ -105,6 +113,8 @@ static void odyssey_class_init(ObjectClass *oc, void *data)
     cmc->tad_compatible = NULL;
     /* Its PARTID field is at 18:10, and too little else is known of it. */
     cmc->tad_has_filter = false;
+    /* Its DDR controller has other registers. */
+    cmc->has_ddr = false;
 }
 
 static const TypeInfo cn10k_types[] = {

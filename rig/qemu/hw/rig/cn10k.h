@@ -25,6 +25,7 @@ struct Cn10kMachineClass {
     const char *tad_hid;
     const char *tad_compatible;         /* NULL if there is no DT binding */
     bool tad_has_filter;
+    bool has_ddr;
 };
 
 struct Cn10kMachine {
@@ -33,6 +34,7 @@ struct Cn10kMachine {
     uint64_t tads;
     uint64_t tad_kib;
     uint64_t partids;
+    uint64_t ddr_rate;
 
     /* What firmware claims about the TADs, or CN10K_TRUTH */
     uint64_t fw_tad_cnt;

@@ -1,8 +1,9 @@
 /*
- * What a CN10K's firmware says about the last-level cache, in DT and in ACPI
+ * What a CN10K's firmware says about the uncore, in DT and in ACPI
  *
- * Sources: Linux's DT binding marvell-cn10k-tad.yaml, and ACPICA's actbl2.h
- * for the layouts of PPTT and MPAM. Linux finds MPAM through ACPI only.
+ * Sources: Linux's DT bindings marvell-cn10k-tad.yaml and -ddr.yaml, and
+ * ACPICA's actbl2.h for the layouts of PPTT and MPAM. Linux finds MPAM through
+ * ACPI only.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,6 +13,7 @@
 #include "hw/acpi/aml-build.h"
 #include "system/device_tree.h"
 #include "cn10k.h"
+#include "marvell_ddr.h"
 #include "marvell_tad.h"
 #include "mpam.h"
 
@@ -59,7 +61,7 @@ static TadDescription describe_tads(Cn10kMachine *s)
     };
 }
 
-void cn10k_build_fdt(Cn10kMachine *s)
+static void add_tad_node(Cn10kMachine *s)
 {
     const char *compatible = CN10K_MACHINE_GET_CLASS(s)->tad_compatible;
     g_autofree char *node = g_strdup_printf("/pmu@%llx", TAD_BASE);
@@ -78,20 +80,47 @@ void cn10k_build_fdt(Cn10kMachine *s)
     }
 }
 
-static void build_ssdt(Cn10kMachine *s, GArray *blob)
+static void add_ddr_node(void *fdt)
 {
-    TadDescription tads = describe_tads(s);
-    Aml *ssdt = init_aml_allocator();
-    Aml *dev = aml_device("\\_SB.TAD0");
+    g_autofree char *node = g_strdup_printf("/pmu@%llx", DDR_BASE);
+
+    qemu_fdt_add_subnode(fdt, node);
+    qemu_fdt_setprop_string(fdt, node, "compatible", "marvell,cn10k-ddr-pmu");
+    qemu_fdt_setprop_sized_cells(fdt, node, "reg", 2, DDR_BASE, 2, DDR_SIZE);
+}
+
+void cn10k_build_fdt(Cn10kMachine *s)
+{
+    add_tad_node(s);
+    if (CN10K_MACHINE_GET_CLASS(s)->has_ddr) {
+        add_ddr_node(MACHINE(s)->fdt);
+    }
+}
+
+static Aml *mmio_device(const char *name, const char *hid, uint64_t base,
+                        uint64_t size)
+{
+    Aml *dev = aml_device("\\_SB.%s", name);
     Aml *crs = aml_resource_template();
-    Aml *properties = aml_package(TAD_PROPERTIES);
-    Aml *dsd = aml_package(2);
 
     aml_append(crs, aml_qword_memory(AML_POS_DECODE, AML_MIN_FIXED,
                                      AML_MAX_FIXED, AML_NON_CACHEABLE,
-                                     AML_READ_WRITE, 0, TAD_BASE,
-                                     TAD_BASE + tads.window - 1, 0,
-                                     tads.window));
+                                     AML_READ_WRITE, 0, base, base + size - 1,
+                                     0, size));
+    aml_append(dev, aml_name_decl("_HID", aml_string("%s", hid)));
+    aml_append(dev, aml_name_decl("_UID", aml_int(0)));
+    aml_append(dev, aml_name_decl("_CRS", crs));
+    return dev;
+}
+
+static void build_ssdt(Cn10kMachine *s, GArray *blob)
+{
+    Cn10kMachineClass *cmc = CN10K_MACHINE_GET_CLASS(s);
+    TadDescription tads = describe_tads(s);
+    Aml *ssdt = init_aml_allocator();
+    Aml *dev = mmio_device("TAD0", cmc->tad_hid, TAD_BASE, tads.window);
+    Aml *properties = aml_package(TAD_PROPERTIES);
+    Aml *dsd = aml_package(2);
 
     for (int i = 0; i < TAD_PROPERTIES; i++) {
         Aml *property = aml_package(2);
@@ -104,12 +133,11 @@ static void build_ssdt(Cn10kMachine *s, GArray *blob)
     aml_append(dsd, aml_touuid("DAFFD814-6EBA-4D8C-8A91-BC9BBF4AA301"));
     aml_append(dsd, properties);
 
-    aml_append(dev, aml_name_decl("_HID",
-               aml_string("%s", CN10K_MACHINE_GET_CLASS(s)->tad_hid)));
-    aml_append(dev, aml_name_decl("_UID", aml_int(0)));
-    aml_append(dev, aml_name_decl("_CRS", crs));
     aml_append(dev, aml_name_decl("_DSD", dsd));
     aml_append(ssdt, dev);
+    if (cmc->has_ddr) {
+        aml_append(ssdt, mmio_device("DDR0", "MRVL000A", DDR_BASE, DDR_SIZE));
+    }
 
     g_array_append_vals(blob, ssdt->buf->data, ssdt->buf->len);
     free_aml_allocator();

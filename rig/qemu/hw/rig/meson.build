@@ -1,5 +1,10 @@
-system_ss.add(when: 'CONFIG_RIG', if_true: files('cache.c', 'ledger.c'))
+system_ss.add(when: 'CONFIG_RIG', if_true: files(
+  'cache.c',
+  'ledger.c',
+  'timed_counter.c',
+))
 system_ss.add(when: 'CONFIG_RIG_CN10K', if_true: files(
+  'marvell_ddr.c',
   'marvell_tad.c',
   'mpam_msc.c',
 ))
@@ -7,6 +12,10 @@ specific_ss.add(when: 'CONFIG_RIG_CN10K', if_true: files(
   'cn10k.c',
   'cn10k_firmware.c',
   'mpam_cpu.c',
+))
+specific_ss.add(when: 'CONFIG_RIG_AMD', if_true: files(
+  'amd.c',
+  'amd_uncore.c',
 ))
 specific_ss.add(when: 'CONFIG_RIG_INTEL', if_true: files(
   'intel.c',

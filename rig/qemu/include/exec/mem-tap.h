@@ -13,9 +13,8 @@
  * Called on @cpu's thread, without the BQL. @addr is a ram_addr_t.
  *
  * Loads, stores and atomics are all reported, but not those of a page table
- * walk, of DMA, or of a helper that works on a host pointer, as SVE's do. Of
- * instruction fetches, only the first of a block that is not reached through
- * a chained jump is reported.
+ * walk, of DMA, or of a helper that works on a host pointer, as SVE's do.
+ * A translated block is reported as one fetch, when it is entered.
  */
 typedef void MemTapFn(CPUState *cpu, uint64_t addr, unsigned size,
                       MMUAccessType type);

@@ -9,7 +9,8 @@
 
 /*
  * Each hook is called on the CPU's thread, without the BQL, and may be NULL.
- * Those that return bool return false for a register that is not theirs.
+ * Those that return bool return false for a register that is not theirs, and
+ * may read the clock.
  */
 typedef struct X86Extension {
     /* Amend QEMU's answer. @regs is indexed by R_EAX to R_EBX. */

@@ -1,0 +1,159 @@
+/*
+ * A device that gives a PC's CPUs the topology and the uncore of an EPYC
+ *
+ * Sources: AMD's CPUID leaves as Linux transcribes them. With 12, 2 and 16
+ * UMCs, leaf 0x80000022 matches users' dumps from Genoa, from Ryzen 9000 and
+ * from family 1Ah model 50h (likwid PR 746, openvelinux/kernel PR 125).
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "qemu/main-loop.h"
+#include "cpu.h"
+#include "hw/boards.h"
+#include "hw/qdev-properties.h"
+#include "hw/registerfields.h"
+#include "system/runstate.h"
+#include "target/i386/tcg/extension.h"
+#include "amd.h"
+#include "timed_counter.h"
+
+#define TYPE_RIG_AMD "rig-amd"
+OBJECT_DECLARE_SIMPLE_TYPE(RigAmd, RIG_AMD)
+
+/* CPUID 0x80000001, ECX */
+FIELD(FEATURES, TOPOEXT, 22, 1)
+FIELD(FEATURES, PERFCTR_DF, 24, 1)
+FIELD(FEATURES, PERFCTR_LLC, 28, 1)
+
+/* CPUID 0x8000001d, EAX */
+FIELD(CACHE, LEVEL, 5, 3)
+FIELD(CACHE, OTHER_SHARERS, 14, 12)
+
+/* CPUID 0x80000022, EBX */
+FIELD(PERFMON, CORE_COUNTERS, 0, 4)
+FIELD(PERFMON, LBR_ENTRIES, 4, 6)
+FIELD(PERFMON, DF_COUNTERS, 10, 6)
+FIELD(PERFMON, UMC_COUNTERS, 16, 8)
+
+struct RigAmd {
+    DeviceState parent_obj;
+
+    AmdUncoreConfig uncore;
+    uint32_t lbr_entries;
+    Notifier suspend;
+};
+
+static RigAmd *the_amd;
+
+static uint32_t perfmon_counters(const RigAmd *s)
+{
+    uint32_t ebx = 0;
+
+    ebx = FIELD_DP32(ebx, PERFMON, CORE_COUNTERS, 6);
+    ebx = FIELD_DP32(ebx, PERFMON, LBR_ENTRIES, s->lbr_entries);
+    ebx = FIELD_DP32(ebx, PERFMON, DF_COUNTERS, AMD_DF_COUNTERS);
+    return FIELD_DP32(ebx, PERFMON, UMC_COUNTERS,
+                      s->uncore.umcs * AMD_UMC_COUNTERS);
+}
+
+static void amd_cpuid(CPUState *cs, uint32_t leaf, uint32_t subleaf,
+                      uint32_t *regs)
+{
+    switch (leaf) {
+    case 0x80000001:
+        regs[R_ECX] |= R_FEATURES_TOPOEXT_MASK | R_FEATURES_PERFCTR_DF_MASK |
+                       R_FEATURES_PERFCTR_LLC_MASK;
+        break;
+    case 0x8000001d:
+        if (FIELD_EX32(regs[R_EAX], CACHE, LEVEL) == 3) {
+            regs[R_EAX] = FIELD_DP32(regs[R_EAX], CACHE, OTHER_SHARERS,
+                                     AMD_CPUS_PER_CCX - 1);
+        }
+        break;
+    case 0x8000001e:
+        /* Each socket is one node. */
+        regs[R_ECX] = cs->cpu_index / AMD_CPUS_PER_SOCKET;
+        break;
+    case 0x80000022:
+        regs[R_EAX] = 1;        /* PerfMonV2 */
+        regs[R_EBX] = perfmon_counters(the_amd);
+        regs[R_ECX] = MAKE_64BIT_MASK(0, the_amd->uncore.umcs);
+        break;
+    }
+}
+
+static void wake_up(void *opaque)
+{
+    qemu_system_wakeup_request(QEMU_WAKEUP_REASON_OTHER, &error_abort);
+}
+
+/* Virtual time stands still in S3, so no alarm of the guest's would ring. */
+static void amd_suspend(Notifier *notifier, void *data)
+{
+    amd_uncore_power_off();
+    aio_bh_schedule_oneshot(qemu_get_aio_context(), wake_up, NULL);
+}
+
+static void amd_realize(DeviceState *dev, Error **errp)
+{
+    const CpuTopology *smp = &current_machine->smp;
+    RigAmd *s = RIG_AMD(dev);
+
+    if (smp->cores != AMD_CPUS_PER_SOCKET ||
+        smp->max_cpus != smp->sockets * smp->cores || smp->sockets > 4) {
+        error_setg(errp, "there must be 1 to 4 sockets of %d cores",
+                   AMD_CPUS_PER_SOCKET);
+        return;
+    }
+    if (s->uncore.umcs < 1 || s->uncore.umcs > AMD_MAX_UMCS) {
+        error_setg(errp, "umcs must be from 1 to %d", AMD_MAX_UMCS);
+        return;
+    }
+    if (s->uncore.rate > TIMED_MAX_RATE) {
+        error_setg(errp, "rate must be at most %llu", TIMED_MAX_RATE);
+        return;
+    }
+
+    the_amd = s;
+    amd_uncore_init(&s->uncore, smp->max_cpus);
+    s->suspend.notify = amd_suspend;
+    qemu_register_suspend_notifier(&s->suspend);
+
+    x86_extension = (X86Extension) {
+        .cpuid = amd_cpuid,
+        .rdmsr = amd_uncore_rdmsr,
+        .wrmsr = amd_uncore_wrmsr,
+        .rdpmc = amd_uncore_rdpmc,
+    };
+}
+
+static const Property amd_properties[] = {
+    DEFINE_PROP_UINT32("umcs", RigAmd, uncore.umcs, 12),
+    DEFINE_PROP_UINT32("lbr-entries", RigAmd, lbr_entries, 0),
+    DEFINE_PROP_UINT64("rate", RigAmd, uncore.rate, 0),
+    DEFINE_PROP_BOOL("umc-drops-writes", RigAmd, uncore.umc_drops_writes,
+                     false),
+};
+
+static void amd_class_init(ObjectClass *oc, void *data)
+{
+    DeviceClass *dc = DEVICE_CLASS(oc);
+
+    dc->realize = amd_realize;
+    dc->hotpluggable = false;
+    device_class_set_props(dc, amd_properties);
+}
+
+static const TypeInfo amd_types[] = {
+    {
+        .name = TYPE_RIG_AMD,
+        .parent = TYPE_DEVICE,
+        .instance_size = sizeof(RigAmd),
+        .class_init = amd_class_init,
+    },
+};
+
+DEFINE_TYPES(amd_types)

@@ -1,0 +1,315 @@
+/*
+ * The L3, Data Fabric and memory controller (UMC) counters of AMD processors
+ *
+ * Sources: Linux's arch/x86/events/amd/uncore.c for the registers, and perf's
+ * pmu-events/arch/x86/amdzen4/ for the events. How often each event occurs is
+ * made up. Those not listed count nothing, and the L3's masks of cores and
+ * slices select nothing.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/core/cpu.h"
+#include "hw/registerfields.h"
+#include "amd.h"
+#include "ledger.h"
+#include "timed_counter.h"
+
+#define COUNTER_BITS 48
+#define L3_COUNTERS 6
+
+/* In each bank, control n is at 2n and its counter at 2n + 1. */
+
+/* MSR_F16H_L2I_PERF_CTL. The masks are those of family 19h. */
+#define MSR_L3_BANK 0xc0010230
+FIELD(L3_CTL, EVENT, 0, 8)
+FIELD(L3_CTL, UMASK, 8, 8)
+FIELD(L3_CTL, ENABLE, 22, 1)
+FIELD(L3_CTL, EVENT_HIGH, 32, 4)
+FIELD(L3_CTL, CORE, 42, 3)
+FIELD(L3_CTL, ALL, 46, 2)
+FIELD(L3_CTL, SLICE, 48, 3)
+FIELD(L3_CTL, THREADS, 56, 2)
+
+/* MSR_F15H_NB_PERF_CTL, with the fields of PerfMonV2 */
+#define MSR_DF_BANK 0xc0010240
+FIELD(DF_CTL, EVENT, 0, 8)
+FIELD(DF_CTL, UMASK, 8, 8)
+FIELD(DF_CTL, ENABLE, 22, 1)
+FIELD(DF_CTL, UMASK_HIGH, 24, 4)
+FIELD(DF_CTL, EVENT_HIGH, 32, 6)
+
+/* MSR_F19H_UMC_PERF_CTL. The UMCs of a socket follow each other. */
+#define MSR_UMC_BANK 0xc0010800
+FIELD(UMC_CTL, EVENT, 0, 8)
+FIELD(UMC_CTL, RDWR, 8, 2)
+FIELD(UMC_CTL, ENABLE, 31, 1)
+#define UMC_OVERFLOW BIT_ULL(COUNTER_BITS)
+
+/* RDPMC has the first four of the DF's, then the L3's, then the DF's others. */
+#define RDPMC_DF 6
+#define RDPMC_L3 10
+#define RDPMC_DF_REST 16
+
+typedef struct Counter {
+    uint64_t control;
+    TimedCounter timed;
+} Counter;
+
+typedef struct Bank {
+    const char *name;
+    uint32_t msr;
+    unsigned cpus;              /* that share one */
+    unsigned size;              /* counters in each */
+    unsigned unit_size;         /* counters that see the same traffic */
+    uint64_t event_mask;
+    uint64_t other_mask;
+    uint64_t enable;
+    bool saturates;
+    /* How often an event occurs, in sixteenths of the unit's top rate */
+    unsigned (*share)(uint64_t control);
+
+    Counter *counters;          /* under rig_lock */
+} Bank;
+
+static struct {
+    AmdUncoreConfig config;
+    unsigned cpus;
+    Notifier ledger;
+
+    /* Under rig_lock, by CPU */
+    uint64_t *reads;
+    uint64_t *writes;
+} uncore;
+
+/* l3_lookup_state: bit 0 of the mask is misses, and the others are hits. */
+static unsigned l3_share(uint64_t control)
+{
+    unsigned umask = FIELD_EX64(control, L3_CTL, UMASK);
+
+    if (FIELD_EX64(control, L3_CTL, EVENT) != 0x04 ||
+        FIELD_EX64(control, L3_CTL, EVENT_HIGH)) {
+        return 0;
+    }
+    return (umask & 0x01 ? 4 : 0) + (umask & 0xfe ? 12 : 0);
+}
+
+/* Data beats of DRAM channel n, by direction and by whose they are */
+static unsigned df_share(uint64_t control)
+{
+    unsigned event = FIELD_EX64(control, DF_CTL, EVENT) |
+                     FIELD_EX64(control, DF_CTL, EVENT_HIGH) << 8;
+    bool write = FIELD_EX64(control, DF_CTL, UMASK) & 1;
+    bool local = FIELD_EX64(control, DF_CTL, UMASK_HIGH) & 4;
+    bool remote = FIELD_EX64(control, DF_CTL, UMASK_HIGH) & 8;
+
+    if (event % 0x40 != 0x1f || event / 0x40 >= uncore.config.umcs) {
+        return 0;
+    }
+    return (write ? 1 : 3) * (3 * local + remote);
+}
+
+static unsigned umc_share(uint64_t control)
+{
+    /* By rdwrmask: all, reads, writes */
+    static const unsigned commands[] = { 4, 3, 1, 0 };
+    unsigned cas = commands[FIELD_EX64(control, UMC_CTL, RDWR)];
+
+    switch (FIELD_EX64(control, UMC_CTL, EVENT)) {
+    case 0x00:                  /* umc_mem_clk */
+        return 16;
+    case 0x0a:                  /* umc_cas_cmd */
+        return cas;
+    case 0x14:                  /* umc_data_slot_clks */
+        return 4 * cas;
+    default:
+        return 0;
+    }
+}
+
+enum { L3, DF, UMC, BANKS };
+
+static Bank banks[BANKS] = {
+    [L3] = {
+        .name = "l3", .msr = MSR_L3_BANK, .cpus = AMD_CPUS_PER_CCX,
+        .size = L3_COUNTERS, .unit_size = L3_COUNTERS,
+        .event_mask = R_L3_CTL_EVENT_MASK | R_L3_CTL_UMASK_MASK |
+                      R_L3_CTL_EVENT_HIGH_MASK,
+        .other_mask = R_L3_CTL_CORE_MASK | R_L3_CTL_ALL_MASK |
+                      R_L3_CTL_SLICE_MASK | R_L3_CTL_THREADS_MASK,
+        .enable = R_L3_CTL_ENABLE_MASK, .share = l3_share,
+    },
+    [DF] = {
+        .name = "df", .msr = MSR_DF_BANK, .cpus = AMD_CPUS_PER_SOCKET,
+        .size = AMD_DF_COUNTERS, .unit_size = AMD_DF_COUNTERS,
+        .event_mask = R_DF_CTL_EVENT_MASK | R_DF_CTL_UMASK_MASK |
+                      R_DF_CTL_UMASK_HIGH_MASK | R_DF_CTL_EVENT_HIGH_MASK,
+        .enable = R_DF_CTL_ENABLE_MASK, .share = df_share,
+    },
+    [UMC] = {
+        .name = "umc", .msr = MSR_UMC_BANK, .cpus = AMD_CPUS_PER_SOCKET,
+        .unit_size = AMD_UMC_COUNTERS,
+        .event_mask = R_UMC_CTL_EVENT_MASK | R_UMC_CTL_RDWR_MASK,
+        .enable = R_UMC_CTL_ENABLE_MASK, .share = umc_share, .saturates = true,
+    },
+};
+
+static unsigned bank_total(const Bank *bank)
+{
+    return uncore.cpus / bank->cpus * bank->size;
+}
+
+/* The bank whose range has @msr, whether or not this part has that register */
+static Bank *find_bank(uint32_t msr)
+{
+    for (Bank *bank = banks; bank < banks + BANKS; bank++) {
+        unsigned room = bank == &banks[UMC] ? AMD_MAX_UMCS * AMD_UMC_COUNTERS
+                                            : bank->size;
+
+        if (msr - bank->msr < 2 * room) {
+            return bank;
+        }
+    }
+    return NULL;
+}
+
+static Counter *find_counter(Bank *bank, CPUState *cs, uint32_t msr)
+{
+    unsigned index = (msr - bank->msr) / 2;
+
+    if (index >= bank->size) {
+        rig_guest_error("%s: this part has no MSR 0x%x", bank->name, msr);
+        return NULL;
+    }
+    return &bank->counters[cs->cpu_index / bank->cpus * bank->size + index];
+}
+
+static void write_control(Bank *bank, Counter *c, uint64_t value)
+{
+    uint64_t defined = bank->event_mask | bank->other_mask | bank->enable;
+    unsigned unit = (c - bank->counters) / bank->unit_size;
+    TimedSource *source = NULL;
+
+    if (value & ~defined) {
+        rig_guest_error("%s: control 0x%" PRIx64 " has a reserved bit",
+                        bank->name, value);
+    }
+    c->control = value & defined;
+    if (value & bank->enable) {
+        /* No two units have the same rate, so that a mix-up shows. */
+        uint64_t top = uncore.config.rate * (100 - unit) / 100;
+
+        source = timed_source(top * bank->share(value) / 16, "%s.%u.0x%" PRIx64,
+                              bank->name, unit, value & bank->event_mask);
+    }
+    timed_counter_select(&c->timed, source);
+}
+
+static void write_counter(Bank *bank, Counter *c, uint64_t value)
+{
+    if (value & ~(c->timed.max | (bank->saturates ? UMC_OVERFLOW : 0))) {
+        rig_guest_error("%s: count 0x%" PRIx64 " has a reserved bit",
+                        bank->name, value);
+    }
+    if (bank == &banks[UMC] && uncore.config.umc_drops_writes &&
+        !(c->control & bank->enable)) {
+        return;
+    }
+    timed_counter_write(&c->timed, value);
+}
+
+bool amd_uncore_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value)
+{
+    Bank *bank = find_bank(msr);
+    Counter *c;
+
+    if (!bank) {
+        return false;
+    }
+
+    QEMU_LOCK_GUARD(&rig_lock);
+    uncore.reads[cs->cpu_index]++;
+    c = find_counter(bank, cs, msr);
+    if (c && msr % 2) {
+        *value = timed_counter_read(&c->timed);
+        *value |= c->timed.overflowed ? UMC_OVERFLOW : 0;
+    } else {
+        *value = c ? c->control : 0;
+    }
+    return true;
+}
+
+bool amd_uncore_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
+{
+    Bank *bank = find_bank(msr);
+    Counter *c;
+
+    if (!bank) {
+        return false;
+    }
+
+    QEMU_LOCK_GUARD(&rig_lock);
+    uncore.writes[cs->cpu_index]++;
+    c = find_counter(bank, cs, msr);
+    if (c && msr % 2) {
+        write_counter(bank, c, value);
+    } else if (c) {
+        write_control(bank, c, value);
+    }
+    return true;
+}
+
+bool amd_uncore_rdpmc(CPUState *cs, uint32_t index, uint64_t *value)
+{
+    uint32_t control;
+
+    if (index < RDPMC_DF || index >= RDPMC_DF + L3_COUNTERS + AMD_DF_COUNTERS) {
+        return false;
+    } else if (index < RDPMC_L3) {
+        control = MSR_DF_BANK + 2 * (index - RDPMC_DF);
+    } else if (index < RDPMC_DF_REST) {
+        control = MSR_L3_BANK + 2 * (index - RDPMC_L3);
+    } else {
+        control = MSR_DF_BANK + 2 * (index - RDPMC_DF - L3_COUNTERS);
+    }
+    return amd_uncore_rdmsr(cs, control + 1, value);
+}
+
+void amd_uncore_power_off(void)
+{
+    QEMU_LOCK_GUARD(&rig_lock);
+    for (Bank *bank = banks; bank < banks + BANKS; bank++) {
+        for (unsigned i = 0; i < bank_total(bank); i++) {
+            write_control(bank, &bank->counters[i], 0);
+            timed_counter_write(&bank->counters[i].timed, 0);
+        }
+    }
+}
+
+static void uncore_write_ledger(Notifier *writer, void *snapshot)
+{
+    for (unsigned i = 0; i < uncore.cpus; i++) {
+        rig_ledger_put(snapshot, uncore.reads[i], "uncore.reads.%u", i);
+        rig_ledger_put(snapshot, uncore.writes[i], "uncore.writes.%u", i);
+    }
+}
+
+void amd_uncore_init(const AmdUncoreConfig *config, unsigned cpus)
+{
+    uncore.config = *config;
+    uncore.cpus = cpus;
+    uncore.reads = g_new0(uint64_t, cpus);
+    uncore.writes = g_new0(uint64_t, cpus);
+    uncore.ledger.notify = uncore_write_ledger;
+    rig_ledger_add_writer(&uncore.ledger);
+
+    banks[UMC].size = config->umcs * AMD_UMC_COUNTERS;
+    for (Bank *bank = banks; bank < banks + BANKS; bank++) {
+        bank->counters = g_new0(Counter, bank_total(bank));
+        for (unsigned i = 0; i < bank_total(bank); i++) {
+            timed_counter_init(&bank->counters[i].timed, COUNTER_BITS,
+                               bank->saturates);
+        }
+    }
+}
