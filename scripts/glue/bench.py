@@ -82,7 +82,7 @@ def _pseudo_lock() -> dict[str, bool]:
     rows = []
     for board, level in (("goldmont", "2"), ("broadwell", "3")):
         stock, patched = (_results(GuestTest(board, "lock-cost", is_stock, "bench",
-                                             settings={"cpus": 4, "shift": 0}))
+                                             settings={"shift": 0}))
                           for is_stock in (True, False))
         rows += [[board, level, str(lines), str(stock[region][1]), str(instructions)]
                  for region, (lines, instructions) in patched.items()]
@@ -92,8 +92,22 @@ def _pseudo_lock() -> dict[str, bool]:
             all(int(patched) <= int(stock) for *_, stock, patched in rows)}
 
 
+def _poll() -> dict[str, bool]:
+    stock, patched = (_results(GuestTest("epyc", "/opt/tests/poll/amd-timers.sh hour idle_hour",
+                                         is_stock, "bench", settings={"shift": 0}))
+                      for is_stock in (True, False))
+    print("An hour on epyc: expiries of the poll timers / IPIs from interrupt handlers\n")
+    print(markdown(["counting", "stock", "patched"], [
+        [title, *("{} / {}".format(*each[name]) for each in (stock, patched))]
+        for name, title in (("hour", "every uncore PMU"), ("idle_hour", "nothing"))]))
+    return {"each of the four owning CPUs polls at most once a minute":
+            0 < patched["hour"][0] <= 4 * 60,
+            "polling sends no IPI": patched["hour"][1] <= patched["idle_hour"][1],
+            "nothing polls while nothing counts": patched["idle_hour"][0] == 0}
+
+
 def main() -> int:
-    parts = {"tad": _tad, "pseudo-lock": _pseudo_lock}
+    parts = {"tad": _tad, "pseudo-lock": _pseudo_lock, "poll": _poll}
     verdicts = {claim: holds for name in chosen(parts, "topic")
                 for claim, holds in parts[name]().items()}
     for claim, holds in verdicts.items():

@@ -78,6 +78,12 @@ def _configure(name: str, board: dict[str, Any], overrides: Mapping[str, str]) -
                  [word.format(board=name, **values) for word in qemu], board["append"])
 
 
+def test_settings(name: str) -> dict[str, str | int]:
+    """Where the tests' defaults differ from a user's."""
+    with _read(name) as board:
+        return dict(board.get("tests", {}))
+
+
 def describe() -> str:
     lines = []
     for name in names():

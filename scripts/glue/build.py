@@ -48,9 +48,9 @@ class Arch:
 
 ARCHES = {arch.name: arch for arch in (
     Arch("arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image", "aarch64",
-         ("drivers/perf", "filesystems/resctrl"), ("tad",), ("arm/neoverse-n2-v2",)),
+         ("drivers/perf", "filesystems/resctrl"), ("poll", "tad"), ("arm/neoverse-n2-v2",)),
     Arch("x86_64", "x86_64-linux-gnu-", "arch/x86/boot/bzImage", "x86_64",
-         ("resctrl",), ("pseudo-lock",),
+         ("perf_events", "resctrl"), ("poll", "pseudo-lock"),
          ("amdzen4", "amdzen5", "amdzen6", "broadwellx", "goldmont")))}
 
 # What each flavor of kernel adds: the fragments NAME and ARCH-NAME, where they exist

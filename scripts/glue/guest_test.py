@@ -14,10 +14,6 @@ Job = Callable[[], list[Case]]
 # The case that stands for whatever went wrong outside the TAP report
 RUN = "run"
 
-# Under icount a guest needs one core of the host, and gets the same number of timer
-# ticks however slow that is. On the host's clock, a slow guest does little but tick.
-SETTINGS: dict[str, str | int] = {"cpus": 2, "clock": "icount", "shift": 3}
-
 
 @dataclass(frozen=True)
 class GuestTest:
@@ -31,7 +27,8 @@ class GuestTest:
 
     def prepare(self, logs: Path) -> Job:
         """Build what the test needs. The job that this returns only runs it."""
-        settings = {key: str(value) for key, value in (SETTINGS | self.settings).items()}
+        settings = {key: str(value) for key, value in
+                    (boards.test_settings(self.board) | self.settings).items()}
         machine = guest.prepare(boards.load(self.board, settings), self.stock,
                                 append=self.append, flavor=self.flavor)
         logs.mkdir(parents=True, exist_ok=True)

@@ -113,7 +113,7 @@ static unsigned df_share(uint64_t control)
 static unsigned umc_share(uint64_t control)
 {
     /* By rdwrmask: all, reads, writes */
-    static const unsigned commands[] = { 4, 3, 1, 0 };
+    static const unsigned commands[] = { 8, 6, 2, 0 };
     unsigned cas = commands[FIELD_EX64(control, UMC_CTL, RDWR)];
 
     switch (FIELD_EX64(control, UMC_CTL, EVENT)) {
@@ -122,7 +122,7 @@ static unsigned umc_share(uint64_t control)
     case 0x0a:                  /* umc_cas_cmd */
         return cas;
     case 0x14:                  /* umc_data_slot_clks */
-        return 4 * cas;
+        return 2 * cas;
     default:
         return 0;
     }

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * KUnit tests for the overflow poller. The deadlines are hours, so the timer
+ * expires only when a test runs it by hand, except in fires_by_itself().
+ */
+
+#include <kunit/test.h>
+#include <linux/completion.h>
+#include <linux/cpumask.h>
+#include <linux/hrtimer.h>
+#include <linux/perf_event.h>
+#include <linux/perf_poll.h>
+#include <linux/smp.h>
+
+#include "../poll.h"
+
+#define HOUR	(3600ULL * NSEC_PER_SEC)
+#define EVENTS	3
+
+struct fake_event {
+	struct perf_event	event;
+	struct pmu		pmu;
+	int			cpu;
+	u64			deadline;
+
+	/* What its reads saw, and what they do */
+	int			reads;
+	int			read_cpu;
+	bool			read_in_hardirq;
+	struct completion	was_read;
+	struct fake_event	*removes[EVENTS];
+};
+
+struct fixture {
+	struct fake_event	events[EVENTS];
+	int			cpu;
+
+	/* The time on either side of the last operation */
+	ktime_t			before, after;
+};
+
+static void fake_read(struct perf_event *event)
+{
+	struct fake_event *fake = container_of(event, struct fake_event, event);
+
+	fake->reads++;
+	fake->read_cpu = smp_processor_id();
+	fake->read_in_hardirq = in_hardirq() && irqs_disabled();
+	complete(&fake->was_read);
+
+	for (int i = 0; i < EVENTS && fake->removes[i]; i++)
+		perf_poll_del(&fake->removes[i]->event);
+}
+
+static struct hrtimer *timer_of(int cpu)
+{
+	return &per_cpu(perf_poller, cpu).timer;
+}
+
+static struct fake_event *fake(struct kunit *test, int i)
+{
+	return &((struct fixture *)test->priv)->events[i];
+}
+
+static void run_on(struct kunit *test, int cpu, smp_call_func_t fn, void *data)
+{
+	struct fixture *f = test->priv;
+
+	f->before = ktime_get();
+	KUNIT_EXPECT_EQ(test, smp_call_function_single(cpu, fn, data, true), 0);
+	f->after = ktime_get();
+}
+
+static void do_add(void *data)
+{
+	struct fake_event *fake = data;
+
+	perf_poll_add(&fake->event, fake->deadline);
+}
+
+static void do_del(void *data)
+{
+	struct fake_event *fake = data;
+
+	perf_poll_del(&fake->event);
+}
+
+static void do_expire(void *data)
+{
+	struct hrtimer *timer = data;
+
+	if (hrtimer_try_to_cancel(timer) == 1 &&
+	    ACCESS_PRIVATE(timer, function)(timer) == HRTIMER_RESTART)
+		hrtimer_start_expires(timer, HRTIMER_MODE_ABS_PINNED_HARD);
+}
+
+static void add(struct kunit *test, int i, u64 deadline)
+{
+	fake(test, i)->deadline = deadline;
+	run_on(test, fake(test, i)->cpu, do_add, fake(test, i));
+}
+
+static void del(struct kunit *test, int i)
+{
+	run_on(test, fake(test, i)->cpu, do_del, fake(test, i));
+}
+
+static struct hrtimer *timer(struct kunit *test)
+{
+	return timer_of(((struct fixture *)test->priv)->cpu);
+}
+
+static void expire(struct kunit *test)
+{
+	run_on(test, ((struct fixture *)test->priv)->cpu, do_expire, timer(test));
+}
+
+/* The last operation has set the timer to between @period and @deadline from then. */
+static void expect_window(struct kunit *test, u64 period, u64 deadline)
+{
+	ktime_t latest = hrtimer_get_expires(timer(test));
+	struct fixture *f = test->priv;
+
+	KUNIT_EXPECT_TRUE(test, hrtimer_is_queued(timer(test)));
+	KUNIT_EXPECT_GE(test, latest, f->before + deadline);
+	KUNIT_EXPECT_LE(test, latest, f->after + deadline);
+	KUNIT_EXPECT_EQ(test, latest - hrtimer_get_softexpires(timer(test)), deadline - period);
+}
+
+static void expect_reads(struct kunit *test, int first, int second, int third)
+{
+	KUNIT_EXPECT_EQ(test, fake(test, 0)->reads, first);
+	KUNIT_EXPECT_EQ(test, fake(test, 1)->reads, second);
+	KUNIT_EXPECT_EQ(test, fake(test, 2)->reads, third);
+}
+
+static void runs_only_while_needed(struct kunit *test)
+{
+	KUNIT_EXPECT_FALSE(test, hrtimer_active(timer(test)));
+	add(test, 0, 16 * HOUR);
+	expect_window(test, 15 * HOUR, 16 * HOUR);
+	add(test, 1, 16 * HOUR);
+
+	del(test, 0);
+	KUNIT_EXPECT_TRUE(test, hrtimer_active(timer(test)));
+	del(test, 1);
+	KUNIT_EXPECT_FALSE(test, hrtimer_active(timer(test)));
+
+	/* The earlier expiry is forgotten. */
+	add(test, 0, 24 * HOUR);
+	expect_window(test, 45 * HOUR / 2, 24 * HOUR);
+	expect_reads(test, 0, 0, 0);
+}
+
+static void one_expiry_serves_all_pmus(struct kunit *test)
+{
+	add(test, 0, 16 * HOUR);
+	add(test, 1, 8 * HOUR);
+	add(test, 2, 20 * HOUR);
+	expire(test);
+	expect_reads(test, 1, 1, 1);
+	expect_window(test, 15 * HOUR / 2, 8 * HOUR);
+
+	del(test, 1);
+	expire(test);
+	expect_reads(test, 2, 1, 2);
+	expect_window(test, 15 * HOUR, 16 * HOUR);
+}
+
+static void add_twice(struct kunit *test)
+{
+	add(test, 0, 16 * HOUR);
+	add(test, 0, 8 * HOUR);
+	expect_window(test, 15 * HOUR / 2, 8 * HOUR);
+	expire(test);
+	expect_reads(test, 1, 0, 0);
+
+	del(test, 0);
+	KUNIT_EXPECT_FALSE(test, hrtimer_active(timer(test)));
+}
+
+static void del_twice(struct kunit *test)
+{
+	add(test, 0, HOUR);
+	add(test, 1, HOUR);
+	del(test, 1);
+	del(test, 1);
+	del(test, 2);
+	expire(test);
+	expect_reads(test, 1, 0, 0);
+
+	add(test, 1, HOUR);
+	expire(test);
+	expect_reads(test, 2, 1, 0);
+}
+
+static void newcomers_do_not_delay(struct kunit *test)
+{
+	ktime_t latest;
+
+	add(test, 0, 2 * HOUR);
+	latest = hrtimer_get_expires(timer(test));
+	add(test, 0, 2 * HOUR);
+	add(test, 1, 2 * HOUR);
+	del(test, 1);
+	add(test, 2, 16 * HOUR);
+	KUNIT_EXPECT_EQ(test, hrtimer_get_expires(timer(test)), latest);
+}
+
+static void removal_during_a_poll(struct kunit *test)
+{
+	for (int i = 0; i < EVENTS; i++)
+		add(test, i, HOUR);
+
+	/* The event that was added last is read first. */
+	fake(test, 2)->removes[0] = fake(test, 2);
+	fake(test, 2)->removes[1] = fake(test, 1);
+	expire(test);
+	expect_reads(test, 1, 0, 1);
+
+	fake(test, 0)->removes[0] = fake(test, 0);
+	expire(test);
+	KUNIT_EXPECT_FALSE(test, hrtimer_active(timer(test)));
+}
+
+static void follows_a_migration(struct kunit *test)
+{
+	int other = cpumask_any_but(cpu_online_mask, fake(test, 0)->cpu);
+
+	if (other >= nr_cpu_ids || hrtimer_active(timer_of(other)))
+		kunit_skip(test, "needs a second CPU that polls nothing");
+
+	add(test, 0, HOUR);
+	del(test, 0);
+	fake(test, 0)->cpu = other;
+	add(test, 0, HOUR);
+	KUNIT_EXPECT_FALSE(test, hrtimer_active(timer(test)));
+
+	run_on(test, other, do_expire, timer_of(other));
+	expect_reads(test, 1, 0, 0);
+	KUNIT_EXPECT_EQ(test, fake(test, 0)->read_cpu, other);
+}
+
+static void fires_by_itself(struct kunit *test)
+{
+	struct fake_event *event = fake(test, 0);
+
+	/* Taken literally, this would leave the CPU no time for anything else. */
+	add(test, 0, 0);
+	for (int i = 0; i < 3; i++)
+		KUNIT_EXPECT_NE(test, wait_for_completion_timeout(&event->was_read, 10 * HZ), 0);
+	del(test, 0);
+
+	KUNIT_EXPECT_EQ(test, event->event.hw.poll_deadline, NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, event->read_cpu, event->cpu);
+	KUNIT_EXPECT_TRUE(test, event->read_in_hardirq);
+	KUNIT_EXPECT_TRUE(test, timer(test)->is_hard);
+}
+
+static void endless_deadline(struct kunit *test)
+{
+	add(test, 0, U64_MAX);
+	expect_window(test, 45 * HOUR / 2, 24 * HOUR);
+}
+
+static void deadline_of_a_period(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, perf_poll_period_deadline(60ULL * NSEC_PER_SEC),
+			64ULL * NSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test, perf_poll_period_deadline(U64_MAX), 24 * HOUR);
+
+	add(test, 0, perf_poll_period_deadline(HOUR));
+	expect_window(test, HOUR, HOUR + 240ULL * NSEC_PER_SEC);
+}
+
+static void deadline_of_a_counter(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, perf_poll_counter_deadline(32, NSEC_PER_SEC), BIT_ULL(31));
+	KUNIT_EXPECT_EQ(test, perf_poll_counter_deadline(36, BIT_ULL(32)), 8ULL * NSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test, perf_poll_counter_deadline(64, BIT_ULL(62)), 2ULL * NSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test, perf_poll_counter_deadline(1, 4), NSEC_PER_SEC / 4);
+
+	/* None of these may overflow, or divide by zero. */
+	KUNIT_EXPECT_EQ(test, perf_poll_counter_deadline(64, 1), 24 * HOUR);
+	KUNIT_EXPECT_EQ(test, perf_poll_counter_deadline(48, NSEC_PER_SEC), 24 * HOUR);
+	KUNIT_EXPECT_EQ(test, perf_poll_counter_deadline(48, 0), 24 * HOUR);
+}
+
+static int poll_test_init(struct kunit *test)
+{
+	struct fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
+
+	if (!f)
+		return -ENOMEM;
+
+	f->cpu = raw_smp_processor_id();
+	if (hrtimer_active(timer_of(f->cpu)))
+		kunit_skip(test, "real events are being polled on CPU %d", f->cpu);
+
+	for (int i = 0; i < EVENTS; i++) {
+		struct fake_event *event = &f->events[i];
+
+		event->pmu.read = fake_read;
+		event->event.pmu = &event->pmu;
+		event->cpu = f->cpu;
+		init_completion(&event->was_read);
+	}
+	test->priv = f;
+
+	return 0;
+}
+
+static void poll_test_exit(struct kunit *test)
+{
+	for (int i = 0; test->priv && i < EVENTS; i++)
+		del(test, i);
+}
+
+static struct kunit_case poll_test_cases[] = {
+	KUNIT_CASE(runs_only_while_needed),
+	KUNIT_CASE(one_expiry_serves_all_pmus),
+	KUNIT_CASE(add_twice),
+	KUNIT_CASE(del_twice),
+	KUNIT_CASE(newcomers_do_not_delay),
+	KUNIT_CASE(removal_during_a_poll),
+	KUNIT_CASE(follows_a_migration),
+	KUNIT_CASE(fires_by_itself),
+	KUNIT_CASE(endless_deadline),
+	KUNIT_CASE(deadline_of_a_period),
+	KUNIT_CASE(deadline_of_a_counter),
+	{}
+};
+
+static struct kunit_suite poll_test_suite = {
+	.name = "perf_poll",
+	.init = poll_test_init,
+	.exit = poll_test_exit,
+	.test_cases = poll_test_cases,
+};
+kunit_test_suite(poll_test_suite);

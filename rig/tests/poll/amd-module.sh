@@ -1,0 +1,81 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# amd-uncore as a module. The board's rate makes its counters overflow within an hour.
+# shellcheck source=lib.sh
+. /opt/tests/poll/lib.sh
+
+MODULE=/lib/modules/amd-uncore.ko
+
+load() {
+	[ ! -d /sys/module/amd_uncore ] || rmmod amd_uncore
+	dmesg -c >/dev/null
+	insmod $MODULE "$@"
+}
+
+# An event is also read when it starts and stops, and by perf.
+polls_in() {
+	echo $(($(moved uncore.reads.2 perf stat -C 2 -e $L3_ALL sleep "$1") -
+		$(moved uncore.reads.2 perf stat -C 2 -e $L3_ALL true)))
+}
+
+reload() {
+	local kind
+
+	for kind in l3 df umc; do
+		load
+		counts "hour $kind"
+	done
+}
+
+interval_kept() {
+	load update_interval=1000
+	expect_range "the polls in a minute" "$(polls_in 60)" 56 60
+	expect_eq update_interval "$(</sys/module/amd_uncore/parameters/update_interval)" 1000
+}
+
+interval_zero() {
+	local polls
+
+	load update_interval=0
+	polls=$(polls_in 1)
+	result "$polls polls in a second"
+	expect_eq "the polls" "$polls" 0
+	logged 'update_interval must be .* using 60000$'
+	result "a warning, and the default"
+}
+
+interval_hours() {
+	load update_interval=36000000
+	counts "hour l3"
+	logged 'update_interval must be .* using 600000$'
+}
+
+late_socket() {
+	local umcs
+
+	echo 0 | tee /sys/devices/system/cpu/cpu[4-7]/online
+	load
+	echo 1 | tee /sys/devices/system/cpu/cpu[4-7]/online
+	umcs=("$PMUS"/amd_umc_*)
+	result "${#umcs[@]} of 24 UMCs"
+	expect_eq "the number of UMC PMUs" ${#umcs[@]} 24
+	counts "plain umc" >/dev/null
+}
+
+# udev matches the module's aliases against the CPU's modalias.
+autoload() {
+	local alias
+
+	while read -r alias; do
+		# shellcheck disable=SC2053 # an alias is a pattern
+		if [[ $(</sys/devices/system/cpu/modalias) == $alias ]]; then
+			result "an alias matches the CPU"
+			return
+		fi
+	done < <(strings $MODULE | sed -n 's/^alias=//p')
+	result "no alias matches the CPU"
+	return 1
+}
+
+run_cases reload interval_kept interval_zero interval_hours late_socket autoload

@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What polling costs with every AMD uncore PMU counting, and which CPUs pay.
+# shellcheck source=lib.sh
+. /opt/tests/poll/lib.sh
+
+TRACING=/sys/kernel/tracing
+
+# watch_for SECONDS: trace the poll timers, and the IPIs that hard interrupts send.
+watch_for() {
+	local timer event
+
+	timer=$(grep -E ' (perf_poll_expire|amd_uncore_hrtimer)$' /proc/kallsyms | cut -d ' ' -f 1)
+	echo "function == 0x$timer" >$TRACING/events/timer/hrtimer_expire_entry/filter
+	for event in ipi_send_cpu ipi_send_cpumask; do
+		echo 'common_flags & 8' >$TRACING/events/ipi/$event/filter
+	done
+
+	: >$TRACING/trace
+	echo timer:hrtimer_expire_entry ipi:ipi_send_cpu ipi:ipi_send_cpumask >$TRACING/set_event
+	sleep "$1"
+	: >$TRACING/set_event
+}
+
+# tally COMMAND...: set expiries, ipis and cpus from what it traced.
+tally() {
+	taskset -c 0 "$@"
+	grep -v '^#' $TRACING/trace >/tmp/trace || true
+	expiries=$(grep -c hrtimer_expire_entry /tmp/trace || true)
+	ipis=$(grep -c ipi_send /tmp/trace || true)
+	cpus=$(sed -n 's/.*\[0*\([0-9]\+\)\].*hrtimer_expire_entry.*/\1/p' /tmp/trace | sort -nu | xargs)
+}
+
+tally_counting() {
+	tally perf stat -a -e "$L3_ALL,$DF_ALL,$UMC_ALL" -o /dev/null bash -ec "watch_for $1"
+}
+
+# For make bench, which judges the figures itself
+hour() {
+	tally_counting 3600
+	result "$expiries expiries $ipis IPIs"
+}
+
+idle_hour() {
+	tally bash -ec 'watch_for 3600'
+	result "$expiries expiries $ipis IPIs"
+}
+
+one_timer_per_cpu() {
+	tally_counting 600
+	result "$expiries expiries in ten minutes"
+	expect_eq "the CPUs that poll" "$cpus" "0 2 4 6"
+	expect_range "the expiries" "$expiries" 36 40
+}
+
+none_when_idle() {
+	perf stat -a -e "$L3_ALL,$DF_ALL,$UMC_ALL" -o /dev/null true
+	tally bash -ec 'watch_for 600'
+	expect_eq "the expiries" "$expiries" 0
+}
+
+expect_pollers() {
+	tally_counting 70
+	result "CPUs $cpus poll"
+	expect_eq "the CPUs that poll" "$cpus" "$1"
+}
+
+# With CPUs 2, 4 and 5 set aside, so that the CCX of the last two has no other
+isolated() {
+	expect_pollers "0 3 4 6"
+	expect_eq "amd_l3's cpumask" "$(<$PMUS/amd_l3/cpumask)" 0,3-4,6
+	expect_eq "amd_df's cpumask" "$(<$PMUS/amd_df/cpumask)" 0,6
+}
+
+isolated_hotplug() {
+	local cpu=/sys/devices/system/cpu/cpu
+
+	echo 0 | tee ${cpu}3/online ${cpu}6/online
+	expect_pollers "0 2 4 7"
+	echo 1 | tee ${cpu}3/online ${cpu}6/online
+	expect_pollers "0 3 4 7"
+
+	# An event that is running goes to the isolated CPU and back.
+	perf stat -C 3 -x ';' -o /tmp/stat -e amd_l3/event=4,umask=1/ \
+		bash -ec "echo 0 >${cpu}3/online; sleep 1; echo 1 >${cpu}3/online; sleep 1"
+	expect_eq "the count" "$(grep amd_l3 /tmp/stat | cut -d ';' -f 1)" "$(ledger l3.1.0x104.enabled)"
+	expect_range "the seconds that it counted" \
+		$(($(ledger l3.1.0x104.enabled) / $(ledger l3.1.0x104.rate))) 2 10
+}
+
+export TRACING
+export -f watch_for
+run_cases one_timer_per_cpu none_when_idle

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Events of the polled PMUs, and the same events in the ledger */
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "counter.h"
+#include "event.h"
+#include "ledger.h"
+#include "sys.h"
+#include "tap.h"
+
+#define PMUS		"/sys/bus/event_source/devices"
+#define DDR_PMU		"mrvl_ddr_pmu_87e1c0000000"
+#define UMCS		12
+
+/* A reset is a few instructions, but a test may put a tracepoint among them. */
+#define RESET_SECONDS	200e-6
+
+struct counter describe(enum kind kind, int cpu, bool other)
+{
+	struct counter c = { .cpu = cpu, .fd = -1 };
+
+	switch (kind) {
+	case L3:
+		c.config = other ? 0xfe04 : 0xff04;
+		c.slots = 6;
+		sprintf(c.pmu, "amd_l3");
+		sprintf(c.source, "l3.%d.0x%llx", cpu / 2, c.config);
+		break;
+	case DF:
+		c.config = other ? 0x700fe1f : 0xf00fe1f;
+		c.slots = 16;
+		sprintf(c.pmu, "amd_df");
+		sprintf(c.source, "df.%d.0x%llx", cpu / 4, c.config);
+		break;
+	case UMC:
+		c.config = other ? 0x0a : 0x00;
+		c.slots = 4;
+		c.saturates = true;
+		sprintf(c.pmu, "amd_umc_%d", cpu / 4 * UMCS);
+		sprintf(c.source, "umc.%d.0x%llx", cpu / 4 * UMCS, c.config);
+		break;
+	case DDR:
+		c.config = other ? 3 : 1;
+		c.slots = 8;
+		c.saturates = true;
+		sprintf(c.pmu, DDR_PMU);
+		sprintf(c.source, "ddr.0x%x", 1 << (c.config - 1));
+		break;
+	case DDR_FREE:
+		c.config = other ? 100 : 101;
+		c.slots = 1;
+		sprintf(c.pmu, DDR_PMU);
+		sprintf(c.source, "ddr.free_%s", other ? "writes" : "reads");
+		break;
+	}
+	return c;
+}
+
+int owner_cpu(enum kind kind)
+{
+	struct counter c = describe(kind, 4, false);
+	char *list = read_text(PMUS "/%s/cpumask", c.pmu), *next = list;
+	int cpu;
+
+	/* On epyc, the first in socket 1 */
+	do {
+		cpu = strtol(next, &next, 10);
+	} while (kind <= UMC && cpu < 4 && *next++ != '\n');
+	free(list);
+	return cpu;
+}
+
+struct perf_event_attr counter_attr(const struct counter *c)
+{
+	return (struct perf_event_attr) {
+		.size = sizeof(struct perf_event_attr),
+		.type = read_number(PMUS "/%s/type", c->pmu),
+		.config = c->config,
+	};
+}
+
+int open_event(struct perf_event_attr *attr, int cpu, int group)
+{
+	int fd = syscall(SYS_perf_event_open, attr, -1, cpu, group, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		err(1, "perf_event_open");
+	return fd;
+}
+
+void counter_open(struct counter *c, int group)
+{
+	struct perf_event_attr attr = counter_attr(c);
+
+	c->ledger_at_open = ledger_snapshot();
+	c->fd = open_event(&attr, c->cpu, group);
+	c->time_at_open = now();
+}
+
+struct counter start_counter(enum kind kind, int cpu)
+{
+	struct counter c = describe(kind, cpu, false);
+
+	counter_open(&c, -1);
+	return c;
+}
+
+static __u64 entry_in(const char *ledger, const struct counter *c, const char *entry)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s.%s", c->source, entry);
+	return ledger_sum(ledger, name);
+}
+
+__u64 counter_ledger(const struct counter *c, const char *entry)
+{
+	char *ledger = ledger_snapshot();
+	__u64 moved = entry_in(ledger, c, entry) - entry_in(c->ledger_at_open, c, entry);
+
+	free(ledger);
+	return moved;
+}
+
+void expect_count(const struct counter *c, __u64 count, int percent)
+{
+	double seconds = now() - c->time_at_open;
+	char *ledger = ledger_snapshot();
+	double rate = entry_in(ledger, c, "rate");
+	double due = rate * seconds;
+	__u64 enabled = counter_ledger(c, "enabled"), lost = 0;
+
+	free(ledger);
+	if (c->saturates && counter_ledger(c, "overwritten") <=
+			    counter_ledger(c, "overwrites") * rate * RESET_SECONDS)
+		lost = counter_ledger(c, "overwritten");
+
+	if (!enabled || enabled < due * percent / 100) {
+		result("it stops after %.2g%% of the time", due ? 100 * enabled / due : 0);
+		exit(1);
+	}
+	if (count != enabled - lost) {
+		result("%s %.3g of %.3g events", count < enabled ? "only" : "it counts",
+		       (double)count, (double)enabled);
+		expect_eq(count, enabled - lost, "the count of %s", c->source);
+	}
+	if (lost)
+		result("all %.3g events, but for %.1g in resets", (double)enabled, (double)lost);
+	else
+		result("all %.3g events", (double)enabled);
+}
+
+void finish(struct counter *c, int percent)
+{
+	event_ioctl(c->fd, PERF_EVENT_IOC_DISABLE);
+	expect_count(c, event_read(c->fd), percent);
+	close(c->fd);
+	free(c->ledger_at_open);
+}
+
+double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+void pause_for(double seconds)
+{
+	struct timespec time = { .tv_sec = seconds, .tv_nsec = (seconds - (long)seconds) * 1e9 };
+
+	if (nanosleep(&time, NULL))
+		err(1, "nanosleep");
+}
+
+void spin_for(double seconds)
+{
+	for (double end = now() + seconds; now() < end;)
+		for (int i = 0; i < 10000; i++)
+			asm volatile("");
+}
+
+void set_online(int cpu, bool online)
+{
+	write_number(online, "/sys/devices/system/cpu/cpu%d/online", cpu);
+}

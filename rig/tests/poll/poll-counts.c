@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Counts of the polled PMUs against the ledger. The board's rate makes them overflow. */
+
+#include <err.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "counter.h"
+#include "event.h"
+#include "ledger.h"
+#include "sys.h"
+#include "tap.h"
+
+#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
+
+static void run_for(enum kind kind, double seconds)
+{
+	struct counter c = start_counter(kind, owner_cpu(kind));
+
+	pause_for(seconds);
+	finish(&c, 99);
+}
+
+static void plain(int kind)
+{
+	run_for(kind, 10);
+}
+
+static void hour(int kind)
+{
+	run_for(kind, HOUR);
+}
+
+/* In unit 0, and for a UMC with an event that has half the board's rate */
+static void top_rate(int kind)
+{
+	struct counter c = describe(kind, 0, kind == UMC);
+
+	counter_open(&c, -1);
+	pause_for(HOUR);
+	finish(&c, 99);
+}
+
+static void disable_enable(int kind)
+{
+	struct counter c = start_counter(kind, owner_cpu(kind));
+
+	for (int i = 0; i < 10; i++) {
+		event_ioctl(c.fd, PERF_EVENT_IOC_DISABLE);
+		pause_for(100);
+		event_ioctl(c.fd, PERF_EVENT_IOC_ENABLE);
+		pause_for(200);
+	}
+	finish(&c, 66);
+}
+
+/* Users that come and go must not disturb the counter, or put off its polls. */
+static void second_user(int kind)
+{
+	struct counter c = start_counter(kind, owner_cpu(kind));
+
+	for (int i = 0; i < 40; i++) {
+		struct counter other = describe(kind, c.cpu, true);
+
+		pause_for(10);
+		counter_open(&other, -1);
+		pause_for(20);
+		event_ioctl(other.fd, PERF_EVENT_IOC_DISABLE);
+		expect_count(&other, event_read(other.fd), 99);
+		close(other.fd);
+	}
+	finish(&c, 99);
+}
+
+/* The ledger has one sum for all the counters of an event. */
+static void same_event_twice(int kind)
+{
+	struct counter first = start_counter(kind, owner_cpu(kind)), second;
+
+	pause_for(1);
+	second = start_counter(kind, first.cpu);
+	pause_for(1);
+	event_ioctl(second.fd, PERF_EVENT_IOC_DISABLE);
+	pause_for(1);
+	event_ioctl(first.fd, PERF_EVENT_IOC_DISABLE);
+	expect_count(&first, event_read(first.fd) + event_read(second.fd), 95);
+}
+
+static void multiplex_for(enum kind kind, double seconds)
+{
+	int cpu = owner_cpu(kind), events = describe(kind, cpu, false).slots + 2;
+	struct counter c[events];
+	__u64 sums[2] = {};
+
+	for (int i = 0; i < events; i++) {
+		c[i] = describe(kind, cpu, i % 2);
+		counter_open(&c[i], -1);
+	}
+	pause_for(seconds);
+	for (int i = 0; i < events; i++) {
+		event_ioctl(c[i].fd, PERF_EVENT_IOC_DISABLE);
+		expect_range(event_read(c[i].fd), 1, -1, "the count of event %d", i);
+		sums[i % 2] += event_read(c[i].fd);
+	}
+	expect_count(&c[0], sums[0], 50);
+	expect_count(&c[1], sums[1], 50);
+}
+
+static void multiplex(int kind)
+{
+	multiplex_for(kind, 1);
+}
+
+/* No event runs for long enough to be polled, yet the counters fill up. */
+static void multiplex_long(int kind)
+{
+	multiplex_for(kind, 60);
+}
+
+/* Ten samples are allowed in a tick, and the leader would take twenty. */
+static struct counter throttled_member(enum kind kind, int *leader)
+{
+	struct counter c = describe(kind, owner_cpu(kind), false);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = 500000,
+		.disabled = 1,
+	};
+
+	write_number(1000, MAX_SAMPLE_RATE);
+	run_on(c.cpu);
+	*leader = open_event(&attr, c.cpu, -1);
+	counter_open(&c, *leader);
+	event_ioctl(*leader, PERF_EVENT_IOC_ENABLE);
+	spin_for(0.3);
+	return c;
+}
+
+static void throttle(int kind)
+{
+	int leader;
+	struct counter c = throttled_member(kind, &leader);
+	double seconds = now() - c.time_at_open;
+	char *ledger, rate[64];
+
+	event_ioctl(leader, PERF_EVENT_IOC_DISABLE);
+	expect_count(&c, event_read(c.fd), 30);
+
+	ledger = ledger_snapshot();
+	snprintf(rate, sizeof(rate), "%s.rate", c.source);
+	expect_range(event_read(c.fd), 1, 0.8 * seconds * ledger_sum(ledger, rate),
+		     "the count, which throttling should have lowered,");
+}
+
+static void hour_after_throttle(int kind)
+{
+	int leader;
+	struct counter c = throttled_member(kind, &leader);
+	__u64 before;
+
+	/* Close the group while it is throttled. */
+	do {
+		before = event_read(c.fd);
+	} while (event_read(c.fd) != before);
+	event_ioctl(leader, PERF_EVENT_IOC_DISABLE);
+	close(c.fd);
+	close(leader);
+	hour(kind);
+}
+
+/* The leader's sample reads the group, from a tracepoint inside the driver's read. */
+static void nest_at(enum kind kind, const char *tracepoint)
+{
+	struct counter c = describe(kind, owner_cpu(kind), false);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = read_number("/sys/kernel/tracing/events/msr/%s/id", tracepoint),
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_READ,
+		.read_format = PERF_FORMAT_GROUP,
+		.disabled = 1,
+	};
+	int leader = open_event(&attr, c.cpu, -1);
+	struct perf_event_mmap_page *ring;
+
+	ring = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, leader, 0);
+	if (ring == MAP_FAILED)
+		err(1, "cannot map the ring buffer");
+	counter_open(&c, leader);
+	event_ioctl(leader, PERF_EVENT_IOC_ENABLE);
+	pause_for(HOUR);
+	expect_range(ring->data_head, 1, -1, "the size of the samples");
+	finish(&c, 99);
+}
+
+static void nested_read(int kind)
+{
+	nest_at(kind, kind == UMC ? "read_msr" : "rdpmc");
+}
+
+static void nested_reset(int kind)
+{
+	nest_at(kind, "write_msr");
+}
+
+/* Each CPU has the event for long enough to need a poll. */
+static void hotplug(int kind)
+{
+	struct counter c = start_counter(kind, owner_cpu(kind));
+
+	for (int i = 0; i < 4; i++) {
+		cycle_cpu(owner_cpu(kind));
+		pause_for(900);
+	}
+	finish(&c, 99);
+}
+
+static void open_during_hotplug(int kind)
+{
+	struct counter bystander = describe(kind, owner_cpu(kind), true);
+
+	counter_open(&bystander, -1);
+	run_on(0);
+	for (int i = 0; i < 4; i++) {
+		int cpu = owner_cpu(kind), status;
+		char *before = ledger_snapshot(), *after = NULL;
+		struct counter c = describe(kind, cpu ^ 1, false);
+		pid_t child = fork();
+
+		if (!child) {
+			cycle_cpu(cpu);
+			exit(0);
+		}
+		/* The migration begins by stopping the bystander. */
+		do {
+			free(after);
+			pause_for(200e-6);
+			after = ledger_snapshot();
+		} while (!ledger_moved(before, after, "uncore.writes.*"));
+		counter_open(&c, -1);
+		if (waitpid(child, &status, 0) != child || status)
+			errx(1, "the CPU did not come back");
+		pause_for(100);
+		finish(&c, 90);
+	}
+}
+
+/* The owner is the last CPU of its CCX, and perf core's own step refuses to let it go. */
+static void failed_offline(int kind)
+{
+	char *states = read_text("/sys/devices/system/cpu/hotplug/states");
+	char *line = strstr(states, ": perf:online");
+	struct counter first, second = describe(kind, 4, true);
+
+	while (line[-1] != '\n')
+		line--;
+	set_online(5, false);
+	first = start_counter(kind, 4);
+	write_number(atoi(line), "/sys/devices/system/cpu/cpu4/hotplug/fail");
+	expect_errno(try_write("/sys/devices/system/cpu/cpu4/online", "0"), EAGAIN, "going offline");
+
+	counter_open(&second, -1);
+	pause_for(10);
+	set_online(5, true);
+	event_ioctl(second.fd, PERF_EVENT_IOC_DISABLE);
+	finish(&first, 99);
+	expect_count(&second, event_read(second.fd), 90);
+}
+
+static void set_unit_online(enum kind kind, bool online)
+{
+	for (int cpu = 4; cpu < (kind == L3 ? 6 : 8); cpu++)
+		set_online(cpu, online);
+}
+
+static void unit_offline(int kind)
+{
+	struct counter c = start_counter(kind, 4);
+	__u64 count;
+
+	pause_for(1000);
+	set_unit_online(kind, false);
+	count = event_read(c.fd);
+	expect_count(&c, count, 99);
+
+	pause_for(1000);
+	set_unit_online(kind, true);
+	hour(kind);
+	expect_eq(event_read(c.fd), count, "the count of the old event");
+}
+
+/* The boot CPU's units count on. The others' events end, as when their CPUs go offline. */
+static void suspend(int kind)
+{
+	struct counter near = start_counter(kind, 2 * (kind != L3)), far = start_counter(kind, 4);
+
+	pause_for(1000);
+	expect_errno(try_write("/sys/power/mem_sleep", "deep"), 0, "choosing S3");
+	expect_errno(try_write("/sys/power/state", "mem"), 0, "suspending");
+	pause_for(1000);
+
+	finish(&near, 99);
+	finish(&far, 45);
+	hour(kind);
+}
+
+#define AMD(name)	{ #name " l3", name, L3 }, { #name " df", name, DF },	\
+			{ #name " umc", name, UMC }
+#define MARVELL(name)	{ #name " ddr", name, DDR }, { #name " ddr-free", name, DDR_FREE }
+
+static const struct tap_case cases[] = {
+#ifdef __x86_64__
+	AMD(plain), AMD(hour), AMD(disable_enable), AMD(second_user), AMD(same_event_twice),
+	AMD(multiplex), AMD(throttle), AMD(hour_after_throttle), AMD(nested_read), AMD(hotplug),
+	AMD(unit_offline), AMD(suspend),
+	{ "nested_reset umc", nested_reset, UMC },
+	{ "open_during_hotplug l3", open_during_hotplug, L3 },
+	{ "failed_offline l3", failed_offline, L3 },
+#else
+	MARVELL(plain), MARVELL(hour), MARVELL(disable_enable), MARVELL(second_user),
+	MARVELL(same_event_twice), MARVELL(multiplex), MARVELL(throttle),
+	MARVELL(hour_after_throttle), MARVELL(hotplug),
+#endif
+	{}
+};
+
+/* Each needs a rate of its own, which suite.toml gives. */
+static const struct tap_case fast_cases[] = {
+	AMD(top_rate),
+	{ "multiplex_long umc", multiplex_long, UMC },
+	{}
+};
+
+int main(int argc, char **argv)
+{
+	if (argv[1] && !strcmp(argv[1], "--fast"))
+		return tap_run(fast_cases, argv + 1);
+	return tap_run(cases, argv);
+}
