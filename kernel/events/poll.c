@@ -25,7 +25,6 @@
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
 #include <linux/perf_poll.h>
-#include <linux/rculist.h>
 
 #include "poll.h"
 
@@ -41,21 +40,10 @@ static enum hrtimer_restart perf_poll_expire(struct hrtimer *timer)
 	ktime_t now = ktime_get();
 	struct perf_event *event;
 
-	/*
-	 * A read can hit a tracepoint that throttles a group, which removes its
-	 * events. Those keep their link to the next, and nothing frees them or
-	 * adds them again until interrupts are back on.
-	 */
 	hlist_for_each_entry(event, &poller->events, hw.poll_entry) {
-		if (hlist_unhashed(&event->hw.poll_entry))
-			continue;
-
 		event->pmu->read(event);
 		deadline = min(deadline, event->hw.poll_deadline);
 	}
-
-	if (hlist_empty(&poller->events))
-		return HRTIMER_NORESTART;
 
 	slack = deadline / PERF_POLL_PARTS;
 	hrtimer_set_expires_range_ns(timer, ktime_add_ns(now, deadline - slack), slack);
@@ -70,8 +58,8 @@ static enum hrtimer_restart perf_poll_expire(struct hrtimer *timer)
  *	perf_poll_counter_deadline() and perf_poll_period_deadline().
  *
  * pmu::read() is then called on this CPU, in a hard interrupt, for as long as
- * the event is polled. It must not add an event itself. Adding an event that is
- * polled already only changes its deadline.
+ * the event is polled. It must not add or remove an event itself. Adding an
+ * event that is polled already only changes its deadline.
  *
  * Context: Interrupts disabled, as in pmu::start(). Not from an NMI.
  */
@@ -104,12 +92,13 @@ EXPORT_SYMBOL_GPL(perf_poll_add);
  * perf_poll_del() - Stop reading an event
  * @event: an event of this CPU, which need not be polled
  *
- * A group can be throttled from an NMI, which may have interrupted the poller or
- * the timer code. There this does nothing, and the event is still read. So call
- * it on every pmu::stop(), also for an event that is stopped already, and have
- * pmu::del() stop the event.
+ * Call it from pmu::stop() if that has PERF_EF_UPDATE, also for an event that is
+ * stopped already, and have pmu::del() pass that flag. A stop without it is a
+ * throttle. That lasts for a tick at most, and can come from an NMI or from a
+ * tracepoint in the timer code, where no timer can be cancelled. So pmu::read()
+ * must cope with a stopped event, as it must for perf core.
  *
- * Context: Interrupts disabled, as in pmu::stop().
+ * Context: Interrupts disabled, as in pmu::stop(). Not from an NMI.
  */
 void perf_poll_del(struct perf_event *event)
 {
@@ -117,15 +106,12 @@ void perf_poll_del(struct perf_event *event)
 
 	lockdep_assert_irqs_disabled();
 
-	if (in_nmi() || hlist_unhashed(&event->hw.poll_entry))
+	if (hlist_unhashed(&event->hw.poll_entry))
 		return;
 
-	/* Unlike hlist_del_init(), this lets perf_poll_expire() walk on. */
-	hlist_del_init_rcu(&event->hw.poll_entry);
-
-	/* If the callback is running then it has called us, and will not restart. */
+	hlist_del_init(&event->hw.poll_entry);
 	if (hlist_empty(&poller->events))
-		hrtimer_try_to_cancel(&poller->timer);
+		hrtimer_cancel(&poller->timer);
 }
 EXPORT_SYMBOL_GPL(perf_poll_del);
 

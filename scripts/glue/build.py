@@ -160,6 +160,8 @@ def perf(arch: Arch, stock: bool) -> Path:
                   f"O={shop.obj}", *arch.make_variables, f"CC={compiler}", "LDFLAGS=-static",
                   "WERROR=0", f"JEVENTS_MODEL={','.join(arch.events)}",
                   f"INTELS={' '.join(intels)}",
+                  # Even without libpython it wants a python3-config, which the host may lack.
+                  "PYTHON_CONFIG=true",
                   *(f"NO_{feature}=1" for feature in PERF_WITHOUT), shop.obj / "perf"])
         shop.run([f"{arch.cross}strip", "-o", out / "perf", "perf"])
 

@@ -23,12 +23,11 @@ struct fake_event {
 	int			cpu;
 	u64			deadline;
 
-	/* What its reads saw, and what they do */
+	/* What its reads saw */
 	int			reads;
 	int			read_cpu;
 	bool			read_in_hardirq;
 	struct completion	was_read;
-	struct fake_event	*removes[EVENTS];
 };
 
 struct fixture {
@@ -47,9 +46,6 @@ static void fake_read(struct perf_event *event)
 	fake->read_cpu = smp_processor_id();
 	fake->read_in_hardirq = in_hardirq() && irqs_disabled();
 	complete(&fake->was_read);
-
-	for (int i = 0; i < EVENTS && fake->removes[i]; i++)
-		perf_poll_del(&fake->removes[i]->event);
 }
 
 static struct hrtimer *timer_of(int cpu)
@@ -207,22 +203,6 @@ static void newcomers_do_not_delay(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, hrtimer_get_expires(timer(test)), latest);
 }
 
-static void removal_during_a_poll(struct kunit *test)
-{
-	for (int i = 0; i < EVENTS; i++)
-		add(test, i, HOUR);
-
-	/* The event that was added last is read first. */
-	fake(test, 2)->removes[0] = fake(test, 2);
-	fake(test, 2)->removes[1] = fake(test, 1);
-	expire(test);
-	expect_reads(test, 1, 0, 1);
-
-	fake(test, 0)->removes[0] = fake(test, 0);
-	expire(test);
-	KUNIT_EXPECT_FALSE(test, hrtimer_active(timer(test)));
-}
-
 static void follows_a_migration(struct kunit *test)
 {
 	int other = cpumask_any_but(cpu_online_mask, fake(test, 0)->cpu);
@@ -322,7 +302,6 @@ static struct kunit_case poll_test_cases[] = {
 	KUNIT_CASE(add_twice),
 	KUNIT_CASE(del_twice),
 	KUNIT_CASE(newcomers_do_not_delay),
-	KUNIT_CASE(removal_during_a_poll),
 	KUNIT_CASE(follows_a_migration),
 	KUNIT_CASE(fires_by_itself),
 	KUNIT_CASE(endless_deadline),

@@ -23,6 +23,8 @@ count_of() {
 # expect_overflows SOURCE BITS: give the slowest unit.
 expect_overflows() {
 	expect_range "the overflows of $1" $(($(ledger "$1.enabled") >> $2)) 100 10000
+	expect_range "the seconds for which it counted" \
+		$(($(ledger "$1.enabled") / $(ledger "$1.rate"))) 86399 86401
 }
 
 # exact NAME SOURCES
@@ -51,18 +53,16 @@ amd() {
 }
 
 ddr() {
-	local rate
-
 	count_a_day "$DDR/ddr_ddr_reads/,$DDR/ddr_ddr_writes/,$DDR/ddr_hif_rd_or_wr_access/"
 	expect_overflows ddr.free_writes 49
 	expect_overflows ddr.0x1 49
 	exact ddr_ddr_reads ddr.free_reads
 	exact ddr_ddr_writes ddr.free_writes
+	exact ddr_hif_rd_or_wr_access ddr.0x1
+	expect_eq "what saturation dropped" "$(ledger ddr.0x1.saturated)" 0
 
-	# This one is stopped for its reset, so compare it with the time too.
-	rate=$(ledger ddr.0x1.rate)
-	exact_but_for_resets ddr_hif_rd_or_wr_access ddr.0x1 "$rate"
-	expect_range "the seconds that it counted" $(($(ledger ddr.0x1.enabled) / rate)) 86399 86401
+	# That counter stands still for its resets. The test kernel's instructions take 8 ns.
+	expect_range "the nanoseconds of each" $(($(ledger ddr.stopped_ns) / $(ledger ddr.restarts))) 1 20000
 }
 
 run_cases amd

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,7 +60,20 @@ static void disable_enable(int kind)
 	finish(&c, 66);
 }
 
-/* Users that come and go must not disturb the counter, or put off its polls. */
+/* The users of another PMU on the same CPU must not put off the polls. */
+static void other_pmu(int kind)
+{
+	struct counter c = start_counter(kind, 0);
+
+	for (int i = 0; i < 60; i++) {
+		struct counter other = start_counter(DF, 0);
+
+		pause_for(30);
+		close(other.fd);
+	}
+	finish(&c, 99);
+}
+
 static void second_user(int kind)
 {
 	struct counter c = start_counter(kind, owner_cpu(kind));
@@ -89,6 +103,41 @@ static void same_event_twice(int kind)
 	pause_for(1);
 	event_ioctl(first.fd, PERF_EVENT_IOC_DISABLE);
 	expect_count(&first, event_read(first.fd) + event_read(second.fd), 95);
+}
+
+static void expect_refused(struct perf_event_attr *attr, int cpu, int leader)
+{
+	int fd = syscall(SYS_perf_event_open, attr, -1, cpu, leader, 0), error = errno;
+
+	if (fd >= 0) {
+		pause_for(1);
+		result("it opens, and counts %llu", event_read(fd));
+		exit(1);
+	}
+	result("%s", strerrorname_np(error));
+	expect_errno(error, EINVAL, "opening it");
+}
+
+static void oversized_group(int kind)
+{
+	struct counter leader = start_counter(kind, owner_cpu(kind));
+	struct perf_event_attr attr = counter_attr(&leader);
+
+	for (int i = 1; i < leader.slots; i++)
+		open_event(&attr, leader.cpu, leader.fd);
+	expect_refused(&attr, leader.cpu, leader.fd);
+}
+
+static void unknown_event(int kind)
+{
+	struct counter c = describe(kind, owner_cpu(kind), false);
+	struct perf_event_attr attr = counter_attr(&c);
+	static const __u64 configs[] = { 0x165, 0, 200, 1ULL << 32 | 1 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(configs); i++) {
+		attr.config = configs[i];
+		expect_refused(&attr, c.cpu, -1);
+	}
 }
 
 static void multiplex_for(enum kind kind, double seconds)
@@ -228,13 +277,14 @@ static void open_during_hotplug(int kind)
 	struct counter bystander = describe(kind, owner_cpu(kind), true);
 
 	counter_open(&bystander, -1);
-	run_on(0);
 	for (int i = 0; i < 4; i++) {
 		int cpu = owner_cpu(kind), status;
 		char *before = ledger_snapshot(), *after = NULL;
 		struct counter c = describe(kind, cpu ^ 1, false);
-		pid_t child = fork();
+		pid_t child;
 
+		run_on(!cpu);
+		child = fork();
 		if (!child) {
 			cycle_cpu(cpu);
 			exit(0);
@@ -244,7 +294,7 @@ static void open_during_hotplug(int kind)
 			free(after);
 			pause_for(200e-6);
 			after = ledger_snapshot();
-		} while (!ledger_moved(before, after, "uncore.writes.*"));
+		} while (!ledger_moved(before, after, kind == DDR ? "ddr.writes" : "uncore.writes.*"));
 		counter_open(&c, -1);
 		if (waitpid(child, &status, 0) != child || status)
 			errx(1, "the CPU did not come back");
@@ -316,19 +366,23 @@ static void suspend(int kind)
 			{ #name " umc", name, UMC }
 #define MARVELL(name)	{ #name " ddr", name, DDR }, { #name " ddr-free", name, DDR_FREE }
 
-static const struct tap_case cases[] = {
-#ifdef __x86_64__
+static const struct tap_case amd_cases[] = {
 	AMD(plain), AMD(hour), AMD(disable_enable), AMD(second_user), AMD(same_event_twice),
-	AMD(multiplex), AMD(throttle), AMD(hour_after_throttle), AMD(nested_read), AMD(hotplug),
-	AMD(unit_offline), AMD(suspend),
+	AMD(multiplex), AMD(oversized_group), AMD(throttle), AMD(hour_after_throttle),
+	AMD(nested_read), AMD(hotplug), AMD(unit_offline), AMD(suspend),
+	{ "other_pmu l3", other_pmu, L3 },
 	{ "nested_reset umc", nested_reset, UMC },
 	{ "open_during_hotplug l3", open_during_hotplug, L3 },
 	{ "failed_offline l3", failed_offline, L3 },
-#else
+	{}
+};
+
+static const struct tap_case ddr_cases[] = {
 	MARVELL(plain), MARVELL(hour), MARVELL(disable_enable), MARVELL(second_user),
-	MARVELL(same_event_twice), MARVELL(multiplex), MARVELL(throttle),
-	MARVELL(hour_after_throttle), MARVELL(hotplug),
-#endif
+	MARVELL(same_event_twice), MARVELL(multiplex), MARVELL(oversized_group),
+	MARVELL(throttle), MARVELL(hour_after_throttle), MARVELL(hotplug),
+	{ "open_during_hotplug ddr", open_during_hotplug, DDR },
+	{ "unknown_event ddr", unknown_event, DDR },
 	{}
 };
 
@@ -343,5 +397,5 @@ int main(int argc, char **argv)
 {
 	if (argv[1] && !strcmp(argv[1], "--fast"))
 		return tap_run(fast_cases, argv + 1);
-	return tap_run(cases, argv);
+	return tap_run(access("/sys/devices/amd_l3", F_OK) ? ddr_cases : amd_cases, argv);
 }

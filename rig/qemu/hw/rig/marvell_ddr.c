@@ -2,16 +2,18 @@
  * The performance counters of a Marvell CN10K's DDR controller
  *
  * The only source is Linux's marvell_cn10k_ddr_pmu.c, whose name for each
- * register is given below. By that driver, all counters are 49 bits wide. The
- * eight programmable ones stop at their maximum, and a start operation sets
- * them all to 0. The two free-running ones wrap, and have controls of their
- * own. Three accesses in four are reads here, and no other event occurs.
+ * register is given below. The eight programmable counters stop at their
+ * maximum, and a start operation sets them all to 0. The two free-running ones
+ * wrap, and have controls of their own. The width is a guess: the driver masks
+ * with 49 bits, and speaks of 48. Three accesses in four are reads here, and no
+ * other event occurs.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "qemu/timer.h"
 #include "hw/registerfields.h"
 #include "hw/sysbus.h"
 #include "ledger.h"
@@ -63,6 +65,9 @@ struct MarvellDdr {
     TimedCounter free[FREE_COUNTERS];
     uint64_t reads;
     uint64_t writes;
+    int64_t stopped_at;
+    uint64_t stopped_ns;
+    uint64_t restarts;
 };
 
 static void ddr_select(MarvellDdr *s, unsigned i)
@@ -82,8 +87,16 @@ static void ddr_select(MarvellDdr *s, unsigned i)
 
 static void ddr_set_started(MarvellDdr *s, bool started)
 {
+    int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+
     if (!s->manual) {
         rig_guest_error("ddr: only the manual mode is modelled");
+    }
+    if (s->started && !started) {
+        s->stopped_at = now;
+    } else if (!s->started && started && s->stopped_at) {
+        s->stopped_ns += now - s->stopped_at;
+        s->restarts++;
     }
     s->started = started;
     for (unsigned i = 0; i < DDR_COUNTERS; i++) {
@@ -189,6 +202,8 @@ static void ddr_write_ledger(Notifier *writer, void *snapshot)
 
     rig_ledger_put(snapshot, s->reads, "ddr.reads");
     rig_ledger_put(snapshot, s->writes, "ddr.writes");
+    rig_ledger_put(snapshot, s->restarts, "ddr.restarts");
+    rig_ledger_put(snapshot, s->stopped_ns, "ddr.stopped_ns");
 }
 
 void marvell_ddr_create(uint64_t rate)

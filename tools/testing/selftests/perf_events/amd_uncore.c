@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -193,6 +194,21 @@ TEST_F(uncore, multiplexing)
 	}
 }
 
+/* A ring buffer that nobody reads keeps its first records. */
+static bool was_throttled(const struct perf_event_mmap_page *ring)
+{
+	const char *data = (const char *)ring + ring->data_offset;
+	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	const struct perf_event_header *record;
+
+	for (__u64 at = 0; at < head; at += record->size) {
+		record = (const void *)(data + at);
+		if (record->type == PERF_RECORD_THROTTLE)
+			return true;
+	}
+	return false;
+}
+
 TEST_F(uncore, throttled_group)
 {
 	struct perf_event_attr clock = {
@@ -203,6 +219,7 @@ TEST_F(uncore, throttled_group)
 	};
 	long rate = read_number("", MAX_SAMPLE_RATE);
 	int leader, fd;
+	void *ring;
 
 	/* That is a fifth of what the leader wants. */
 	if (rate < 0 || set_max_sample_rate(2000))
@@ -211,12 +228,15 @@ TEST_F(uncore, throttled_group)
 
 	leader = open_event(&clock, self->cpu, -1);
 	ASSERT_GE(leader, 0);
+	ring = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, leader, 0);
+	ASSERT_NE(ring, MAP_FAILED);
 	fd = open_event(&self->attr, self->cpu, leader);
 	ASSERT_GE(fd, 0);
 	ASSERT_EQ(ioctl(leader, PERF_EVENT_IOC_ENABLE, 0), 0);
 
 	for (int i = 0; i < 3; i++)
 		expect_progress(_metadata, self->buffer, fd);
+	EXPECT_TRUE(was_throttled(ring));
 }
 
 static long package_of(long cpu)
