@@ -9,7 +9,7 @@ COMMANDS := demo test compare bench series tree refresh fetch
 .NOTPARALLEL:
 
 help:
-	@echo 'make demo [ONLY=glob]  build, boot and show a feature as a user would type it'
+	@echo 'make demo [ONLY=glob]  build, boot and show each feature as a user would type it'
 	@echo 'make test [ONLY=glob]  linters, KUnit, selftests and scenarios'
 	@echo 'make compare           each fix, on the stock and the patched kernel'
 	@echo 'make bench [ONLY=glob] what the series costs, beside stock'

@@ -12,18 +12,18 @@ from . import Error, bench, boards, export, guest, run, sources, suite, tree
 from .series import LINUX, QEMU
 from .steps import catch_signals, chosen, say
 
-# The board and the settings of each topic's demo.sh. perf prints a count through a
-# double, so a day at that rate has to stay below 2^53.
-DEMOS: dict[str, tuple[str, dict[str, str]]] = {
+# The board of each topic's demo.sh, and what it adds to the settings for tests. perf
+# prints a count through a double, so a day at that rate has to stay below 2^53.
+DEMOS: dict[str, tuple[str, dict[str, int]]] = {
     "tad": ("cn10k", {}),
     "pseudo-lock": ("goldmont", {}),
-    "poll": ("epyc", {"rate": str(10**11), "sockets": "1"})}
+    "poll": ("epyc", {"rate": 10**11, "sockets": 1})}
 
 
 def demo() -> int:
     for topic in chosen(DEMOS, "topic"):
         board, settings = DEMOS[topic]
-        machine = guest.prepare(boards.load(board, settings))
+        machine = guest.prepare(boards.load_for_test(board, settings))
         say(f"==> Booting the patched kernel on the {board} model")
         if status := run.launch(machine, [f"/opt/tests/{topic}/demo.sh"], guest.DEFAULT_TIMEOUT):
             return status

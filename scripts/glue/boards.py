@@ -78,10 +78,11 @@ def _configure(name: str, board: dict[str, Any], overrides: Mapping[str, str]) -
                  [word.format(board=name, **values) for word in qemu], board["append"])
 
 
-def test_settings(name: str) -> dict[str, str | int]:
-    """Where the tests' defaults differ from a user's."""
+def load_for_test(name: str, overrides: Mapping[str, str | int]) -> Board:
+    """Start from the board's `tests` settings, not from a user's defaults."""
     with _read(name) as board:
-        return dict(board.get("tests", {}))
+        settings = board.get("tests", {}) | dict(overrides)
+        return _configure(name, board, {key: str(value) for key, value in settings.items()})
 
 
 def describe() -> str:

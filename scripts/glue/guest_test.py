@@ -27,9 +27,7 @@ class GuestTest:
 
     def prepare(self, logs: Path) -> Job:
         """Build what the test needs. The job that this returns only runs it."""
-        settings = {key: str(value) for key, value in
-                    (boards.test_settings(self.board) | self.settings).items()}
-        machine = guest.prepare(boards.load(self.board, settings), self.stock,
+        machine = guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
                                 append=self.append, flavor=self.flavor)
         logs.mkdir(parents=True, exist_ok=True)
         return partial(self._run, machine, logs)

@@ -24,7 +24,7 @@ static void run_for(enum kind kind, double seconds)
 	struct counter c = start_counter(kind, owner_cpu(kind));
 
 	pause_for(seconds);
-	finish(&c, 99);
+	counter_finish(&c, 99);
 }
 
 static void plain(int kind)
@@ -44,7 +44,7 @@ static void top_rate(int kind)
 
 	counter_open(&c, -1);
 	pause_for(HOUR);
-	finish(&c, 99);
+	counter_finish(&c, 99);
 }
 
 static void disable_enable(int kind)
@@ -57,7 +57,7 @@ static void disable_enable(int kind)
 		event_ioctl(c.fd, PERF_EVENT_IOC_ENABLE);
 		pause_for(200);
 	}
-	finish(&c, 66);
+	counter_finish(&c, 66);
 }
 
 /* The users of another PMU on the same CPU must not put off the polls. */
@@ -71,7 +71,7 @@ static void other_pmu(int kind)
 		pause_for(30);
 		close(other.fd);
 	}
-	finish(&c, 99);
+	counter_finish(&c, 99);
 }
 
 static void second_user(int kind)
@@ -88,7 +88,7 @@ static void second_user(int kind)
 		expect_count(&other, event_read(other.fd), 99);
 		close(other.fd);
 	}
-	finish(&c, 99);
+	counter_finish(&c, 99);
 }
 
 /* The ledger has one sum for all the counters of an event. */
@@ -247,7 +247,7 @@ static void nest_at(enum kind kind, const char *tracepoint)
 	event_ioctl(leader, PERF_EVENT_IOC_ENABLE);
 	pause_for(HOUR);
 	expect_range(ring->data_head, 1, -1, "the size of the samples");
-	finish(&c, 99);
+	counter_finish(&c, 99);
 }
 
 static void nested_read(int kind)
@@ -269,7 +269,7 @@ static void hotplug(int kind)
 		cycle_cpu(owner_cpu(kind));
 		pause_for(900);
 	}
-	finish(&c, 99);
+	counter_finish(&c, 99);
 }
 
 static void open_during_hotplug(int kind)
@@ -299,7 +299,7 @@ static void open_during_hotplug(int kind)
 		if (waitpid(child, &status, 0) != child || status)
 			errx(1, "the CPU did not come back");
 		pause_for(100);
-		finish(&c, 90);
+		counter_finish(&c, 90);
 	}
 }
 
@@ -321,7 +321,7 @@ static void failed_offline(int kind)
 	pause_for(10);
 	set_online(5, true);
 	event_ioctl(second.fd, PERF_EVENT_IOC_DISABLE);
-	finish(&first, 99);
+	counter_finish(&first, 99);
 	expect_count(&second, event_read(second.fd), 90);
 }
 
@@ -357,8 +357,8 @@ static void suspend(int kind)
 	expect_errno(try_write("/sys/power/state", "mem"), 0, "suspending");
 	pause_for(1000);
 
-	finish(&near, 99);
-	finish(&far, 45);
+	counter_finish(&near, 99);
+	counter_finish(&far, 45);
 	hour(kind);
 }
 

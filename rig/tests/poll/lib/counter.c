@@ -156,7 +156,7 @@ void expect_count(const struct counter *c, __u64 count, int percent)
 		result("all %.3g events", (double)enabled);
 }
 
-void finish(struct counter *c, int percent)
+void counter_finish(struct counter *c, int percent)
 {
 	event_ioctl(c->fd, PERF_EVENT_IOC_DISABLE);
 	expect_count(c, event_read(c->fd), percent);

@@ -48,7 +48,7 @@ __u64 counter_ledger(const struct counter *c, const char *entry);
 void expect_count(const struct counter *c, __u64 count, int percent);
 
 /* Disable it, expect_count() of what it reads, and close it. */
-void finish(struct counter *c, int percent);
+void counter_finish(struct counter *c, int percent);
 
 /* These take virtual time. */
 double now(void);
