@@ -103,8 +103,9 @@ def _quick_cc(compiler: str) -> str:
 
 
 def kbuild(shop: Workshop, arch: Arch, *arguments: Word) -> None:
+    # The version of a rustc on the host would get into the configuration and every object.
     shop.run(["make", "-C", shop.src, f"O={shop.obj}", f"-j{jobs()}", *arch.make_variables,
-              *arguments], KBUILD_BUILD_TIMESTAMP="Thu Jan  1 00:00:00 UTC 2026",
+              "RUSTC=false", *arguments], KBUILD_BUILD_TIMESTAMP="Thu Jan  1 00:00:00 UTC 2026",
              KBUILD_BUILD_USER="rig", KBUILD_BUILD_HOST="rig", KBUILD_BUILD_VERSION="1")
 
 
@@ -210,10 +211,12 @@ def manuals(arch: Arch) -> Path:
 
 
 def guest_programs(arch: Arch) -> Path:
-    """One static program for each C file in rig/guest and in the architecture's scenarios.
-    Each of those directories may have a lib/ that its programs share."""
+    """A command for each C file in rig/guest and in the architecture's scenarios. Each of
+    those directories may have a lib/ that its programs share. All are one static program,
+    since unpacking a copy of libc for each would take a good part of every boot."""
     homes = [GUEST, *(REPO / "rig/tests" / name for name in arch.scenarios)]
     programs = [path for home in homes for path in sorted(home.glob("*.c"))]
+    dispatcher = GUEST / "multicall/rig-programs.c"
     library = [path for home in homes for path in sorted(home.glob("lib/*.[ch]"))]
 
     def make(out: Path) -> None:
@@ -221,13 +224,20 @@ def guest_programs(arch: Arch) -> Path:
                     cache.log(f"guest-{arch.name}"))
         gcc = [arch.gcc, "-O2", "-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror",
                "-D_GNU_SOURCE", *(f"-I{home}/lib" for home in homes)]
-        step.run([*gcc, "-r", "-o", out / "lib.o", *(p for p in library if p.suffix == ".c")])
-        for program in programs:
-            step.run([*gcc, "-static", "-s", "-o", out / program.stem, program, out / "lib.o"])
-        (out / "lib.o").unlink()
+        mains = {path: f"{path.stem.replace('-', '_')}_main" for path in programs}
+        for program, main in mains.items():
+            step.run([*gcc, f"-Dmain={main}", "-c", "-o", f"{main}.o", program], out)
+            (out / program.stem).symlink_to(dispatcher.stem)
+        table = " ".join(f'X("{path.stem}", {main})' for path, main in mains.items())
+        step.run([*gcc, f"-DPROGRAMS(X)={table}", "-static", "-s", "-o", dispatcher.stem,
+                  dispatcher, *(f"{main}.o" for main in mains.values()),
+                  *(path for path in library if path.suffix == ".c")], out)
+        for main in mains.values():
+            (out / f"{main}.o").unlink()
 
     names = [path.name for path in programs + library]
-    return cache.product(f"guest-{arch.name}", _key(arch.gcc, *names, *programs, *library), make)
+    return cache.product(f"guest-{arch.name}",
+                         _key(arch.gcc, *names, dispatcher, *programs, *library), make)
 
 
 def qemu(arch: Arch) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from . import boards, guest, tap
+from . import boards, guest, initramfs, tap
 from .tap import Case
 
 Job = Callable[[], list[Case]]
@@ -29,6 +29,9 @@ class GuestTest:
         """Build what the test needs. The job that this returns only runs it."""
         machine = guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
                                 append=self.append, flavor=self.flavor)
+        # The guest spends about a second on unpacking each 4 MiB.
+        if initramfs.SELFTESTS not in self.command:
+            del machine.files[initramfs.SELFTESTS]
         logs.mkdir(parents=True, exist_ok=True)
         return partial(self._run, machine, logs)
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guest's file system."""
 
+import filecmp
 import os
 import shutil
 import subprocess
@@ -13,6 +14,9 @@ from .build import GUEST, Arch
 # The guest's working directory
 HOME = "root"
 
+PERF = "usr/bin/perf"
+SELFTESTS = "opt/kselftest"
+
 
 def contents(arch: Arch, stock: bool) -> dict[str, Path]:
     """Guest path to host path, for all that every guest has. Builds what is missing."""
@@ -22,10 +26,10 @@ def contents(arch: Arch, stock: bool) -> dict[str, Path]:
         "bin/bash": debs / "bin/bash-static",
         "bin/busybox": debs / "bin/busybox",
         "usr/bin": build.guest_programs(arch),
-        "usr/bin/perf-stock": build.perf(arch, stock=True),
-        "usr/bin/perf": build.perf(arch, stock),
+        f"{PERF}-stock": build.perf(arch, stock=True),
+        PERF: build.perf(arch, stock),
         "opt/doc": build.manuals(arch),
-        "opt/kselftest": build.selftests(arch),
+        SELFTESTS: build.selftests(arch),
         "opt/tests": REPO / "rig/tests",
     }
 
@@ -49,6 +53,8 @@ def pack(files: Mapping[str, Path], scratch: Path) -> Path:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, root / name, symlinks=True)
+        elif name == PERF and filecmp.cmp(source, files[f"{PERF}-stock"], shallow=False):
+            (root / name).symlink_to("perf-stock")
         else:
             shutil.copy(source, root / name)
 

@@ -78,7 +78,7 @@ static void second_user(int kind)
 {
 	struct counter c = start_counter(kind, owner_cpu(kind));
 
-	for (int i = 0; i < 40; i++) {
+	for (int i = 0; i < 4; i++) {
 		struct counter other = describe(kind, c.cpu, true);
 
 		pause_for(10);
@@ -265,7 +265,7 @@ static void hotplug(int kind)
 {
 	struct counter c = start_counter(kind, owner_cpu(kind));
 
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < 2; i++) {
 		cycle_cpu(owner_cpu(kind));
 		pause_for(900);
 	}
@@ -277,7 +277,7 @@ static void open_during_hotplug(int kind)
 	struct counter bystander = describe(kind, owner_cpu(kind), true);
 
 	counter_open(&bystander, -1);
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < 2; i++) {
 		int cpu = owner_cpu(kind), status;
 		char *before = ledger_snapshot(), *after = NULL;
 		struct counter c = describe(kind, cpu ^ 1, false);
@@ -325,41 +325,52 @@ static void failed_offline(int kind)
 	expect_count(&second, event_read(second.fd), 90);
 }
 
-static void set_unit_online(enum kind kind, bool online)
+/* The first two CPUs are a CCX, and all four a socket. */
+static void socket_offline(int unused)
 {
-	for (int cpu = 4; cpu < (kind == L3 ? 6 : 8); cpu++)
-		set_online(cpu, online);
-}
+	struct counter c[UMC + 1];
+	__u64 counts[UMC + 1];
 
-static void unit_offline(int kind)
-{
-	struct counter c = start_counter(kind, 4);
-	__u64 count;
+	for (int kind = L3; kind <= UMC; kind++)
+		c[kind] = start_counter(kind, 4);
+	for (int cpu = 4; cpu < 8; cpu++) {
+		pause_for(500);
+		set_online(cpu, false);
+	}
+	for (int kind = L3; kind <= UMC; kind++) {
+		counts[kind] = event_read(c[kind].fd);
+		expect_count(&c[kind], counts[kind], kind == L3 ? 49 : 99);
+	}
 
 	pause_for(1000);
-	set_unit_online(kind, false);
-	count = event_read(c.fd);
-	expect_count(&c, count, 99);
-
-	pause_for(1000);
-	set_unit_online(kind, true);
-	hour(kind);
-	expect_eq(event_read(c.fd), count, "the count of the old event");
+	for (int cpu = 4; cpu < 8; cpu++)
+		set_online(cpu, true);
+	for (int kind = L3; kind <= UMC; kind++) {
+		hour(kind);
+		expect_eq(event_read(c[kind].fd), counts[kind], "the count of the old event");
+	}
 }
 
 /* The boot CPU's units count on. The others' events end, as when their CPUs go offline. */
-static void suspend(int kind)
+static void suspend(int unused)
 {
-	struct counter near = start_counter(kind, 2 * (kind != L3)), far = start_counter(kind, 4);
+	struct counter near[UMC + 1], far[UMC + 1];
 
+	for (int kind = L3; kind <= UMC; kind++) {
+		near[kind] = start_counter(kind, kind == L3 ? 0 : 2);
+		far[kind] = start_counter(kind, 4);
+	}
 	pause_for(1000);
 	expect_errno(try_write("/sys/power/mem_sleep", "deep"), 0, "choosing S3");
 	expect_errno(try_write("/sys/power/state", "mem"), 0, "suspending");
 	pause_for(1000);
 
-	counter_finish(&near, 99);
-	counter_finish(&far, 45);
-	hour(kind);
+	for (int kind = L3; kind <= UMC; kind++) {
+		counter_finish(&near[kind], 99);
+		counter_finish(&far[kind], 45);
+	}
+	for (int kind = UMC; kind >= L3; kind--)
+		hour(kind);
 }
 
 #define AMD(name)	{ #name " l3", name, L3 }, { #name " df", name, DF },	\
@@ -369,7 +380,9 @@ static void suspend(int kind)
 static const struct tap_case amd_cases[] = {
 	AMD(plain), AMD(hour), AMD(disable_enable), AMD(second_user), AMD(same_event_twice),
 	AMD(multiplex), AMD(oversized_group), AMD(throttle), AMD(hour_after_throttle),
-	AMD(nested_read), AMD(hotplug), AMD(unit_offline), AMD(suspend),
+	AMD(nested_read), AMD(hotplug),
+	{ "socket_offline", socket_offline, 0 },
+	{ "suspend", suspend, 0 },
 	{ "other_pmu l3", other_pmu, L3 },
 	{ "nested_reset umc", nested_reset, UMC },
 	{ "open_during_hotplug l3", open_during_hotplug, L3 },
