@@ -167,10 +167,10 @@ def prepare(board: Board, stock: bool = False, kernel: Path | None = None,
     # Each side has long stretches that use one core: unpacking, configuring, linking.
     with ThreadPoolExecutor(1) as pool:
         qemu = pool.submit(build.qemu, board.arch)
+        files = initramfs.contents(board.arch, stock) | files
         if not kernel:
             kernel = build.kernel(board.arch, stock, flavor)
             files["lib/modules"] = kernel.with_name("modules")
-        files = initramfs.contents(board.arch, stock) | files
     return Guest(board, qemu.result(), kernel, files, append)
 
 

@@ -14,6 +14,9 @@ Job = Callable[[], list[Case]]
 # The case that stands for whatever went wrong outside the TAP report
 RUN = "run"
 
+# A quarter of a boot would go into sysfs files for built-in modules and for slabs.
+QUICK_BOOT = "initcall_blacklist=param_sysfs_builtin_init,slab_late_init"
+
 
 @dataclass(frozen=True)
 class GuestTest:
@@ -28,7 +31,7 @@ class GuestTest:
     def prepare(self, logs: Path) -> Job:
         """Build what the test needs. The job that this returns only runs it."""
         machine = guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
-                                append=self.append, flavor=self.flavor)
+                                append=f"{QUICK_BOOT} {self.append}", flavor=self.flavor)
         # The guest spends about a second on unpacking each 4 MiB.
         if initramfs.SELFTESTS not in self.command:
             del machine.files[initramfs.SELFTESTS]

@@ -7,10 +7,11 @@ import textwrap
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from . import REPO, Error, cache, guest, lint, table
+from . import REPO, Error, boards, build, cache, guest, lint, table
 from .compare import Comparison
 from .guest_test import RUN, GuestTest, Job, read_cases
 from .steps import chosen, duration, jobs, process_group, waiting_for
@@ -30,7 +31,22 @@ def _host_test(module: Path, logs: Path) -> list[Case]:
     return read_cases(logs, guest.Verdict(child.wait()))
 
 
-def _catalogue(comparison: Comparison) -> dict[str, Callable[[Path], Job]]:
+def _build_kernels(tests: list[GuestTest]) -> None:
+    """All that are stock, and then all that are patched. The series changes a header that a
+    sixth of the kernel includes, so each switch of the checkout costs minutes."""
+    kernels = {(not test.stock, boards.load(test.board, {}).arch.name, test.flavor)
+               for test in tests}
+    with ThreadPoolExecutor(1) as pool:
+        qemus = [pool.submit(build.qemu, build.ARCHES[arch])
+                 for arch in sorted({arch for _, arch, _ in kernels})]
+        for patched, arch, flavor in sorted(kernels):
+            build.kernel(build.ARCHES[arch], not patched, flavor)
+    for qemu in qemus:
+        qemu.result()
+
+
+def _catalogue(tests: dict[str, GuestTest],
+               comparison: Comparison) -> dict[str, Callable[[Path], Job]]:
     """Every test by name. Given its log directory, each builds what it needs and returns a job."""
     def ready(job: Job) -> Callable[[Path], Job]:
         return lambda logs: job
@@ -38,8 +54,6 @@ def _catalogue(comparison: Comparison) -> dict[str, Callable[[Path], Job]]:
     def host(module: Path) -> Callable[[Path], Job]:
         return lambda logs: partial(_host_test, module, logs)
 
-    with table(REPO / "rig/tests/suite.toml") as entries:
-        tests = {name: GuestTest(**entry) for name, entry in entries.items()}
     return ({name: test.prepare for name, test in tests.items()}
             | {name: boot.prepare for name, boot in comparison.boots.items()}
             | {f"host/{module.stem.removeprefix('test_')}": host(module)
@@ -58,10 +72,15 @@ def _timed(job: Job) -> tuple[list[Case], float]:
 
 def main(among: str = "") -> int:
     """Run the tests that match ONLY, of those whose names start with `among`."""
+    with table(REPO / "rig/tests/suite.toml") as entries:
+        tests = {name: GuestTest(**entry) for name, entry in entries.items()}
     comparison = Comparison()
-    catalogue = {name: test for name, test in _catalogue(comparison).items()
+    catalogue = {name: test for name, test in _catalogue(tests, comparison).items()
                  if name.startswith(among)}
     names = chosen(catalogue, "test")
+    _build_kernels([tests[name] for name in names if name in tests]
+                   + [replace(comparison.boots[name].test, stock=stock) for name in names
+                      if name in comparison.boots for stock in (True, False)])
 
     results = cache.clone_directory() / "results"
     prepared = {}
