@@ -188,7 +188,9 @@ static struct counter throttled_member(enum kind kind, int *leader)
 	*leader = open_event(&attr, c.cpu, -1);
 	counter_open(&c, *leader);
 	event_ioctl(*leader, PERF_EVENT_IOC_ENABLE);
-	spin_for(0.3);
+	spin_for(0.1);
+	event_read(c.fd);
+	spin_for(0.1);
 	return c;
 }
 
@@ -308,21 +310,22 @@ static void failed_offline(int kind)
 {
 	char *states = read_text("/sys/devices/system/cpu/hotplug/states");
 	char *line = strstr(states, ": perf:online");
-	struct counter first, second = describe(kind, 4, true);
+	struct counter c;
 
 	while (line[-1] != '\n')
 		line--;
 	set_online(5, false);
-	first = start_counter(kind, 4);
+	c = start_counter(kind, 4);
 	write_number(atoi(line), "/sys/devices/system/cpu/cpu4/hotplug/fail");
 	expect_errno(try_write("/sys/devices/system/cpu/cpu4/online", "0"), EAGAIN, "going offline");
 
-	counter_open(&second, -1);
 	pause_for(10);
+	counter_finish(&c, 99);
+
+	/* No timer may be left that still knows the event. */
+	pause_for(200);
+	hour(kind);
 	set_online(5, true);
-	event_ioctl(second.fd, PERF_EVENT_IOC_DISABLE);
-	counter_finish(&first, 99);
-	expect_count(&second, event_read(second.fd), 90);
 }
 
 /* The first two CPUs are a CCX, and all four a socket. */

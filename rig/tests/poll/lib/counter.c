@@ -2,8 +2,10 @@
 /* Events of the polled PMUs, and the same events in the ledger */
 
 #include <err.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -89,8 +91,10 @@ int open_event(struct perf_event_attr *attr, int cpu, int group)
 {
 	int fd = syscall(SYS_perf_event_open, attr, -1, cpu, group, PERF_FLAG_FD_CLOEXEC);
 
-	if (fd < 0)
-		err(1, "perf_event_open");
+	if (fd < 0) {
+		result("%s", strerrorname_np(errno));
+		errx(1, "perf_event_open failed");
+	}
 	return fd;
 }
 
