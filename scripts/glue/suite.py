@@ -34,13 +34,12 @@ def _host_test(module: Path, logs: Path) -> list[Case]:
 def _build_kernels(tests: list[GuestTest]) -> None:
     """All that are stock, and then all that are patched. The series changes a header that a
     sixth of the kernel includes, so each switch of the checkout costs minutes."""
-    kernels = {(not test.stock, boards.load(test.board, {}).arch.name, test.flavor)
-               for test in tests}
+    kernels = {(test.stock, test.flavor, boards.load(test.board, {}).arch.name) for test in tests}
     with ThreadPoolExecutor(1) as pool:
         qemus = [pool.submit(build.qemu, build.ARCHES[arch])
-                 for arch in sorted({arch for _, arch, _ in kernels})]
-        for patched, arch, flavor in sorted(kernels):
-            build.kernel(build.ARCHES[arch], not patched, flavor)
+                 for arch in sorted({arch for _, _, arch in kernels})]
+        for stock, flavor, arch in sorted(kernels, reverse=True):
+            build.kernel(build.ARCHES[arch], stock, flavor)
     for qemu in qemus:
         qemu.result()
 

@@ -316,4 +316,5 @@ static struct kunit_suite poll_test_suite = {
 	.exit = poll_test_exit,
 	.test_cases = poll_test_cases,
 };
+
 kunit_test_suite(poll_test_suite);

@@ -5,18 +5,17 @@
 #include <errno.h>
 #include <string.h>
 
-#define DECLARE(name, function)	int function(int argc, char **argv);
-#define ENTRY(name, function)	{ name, function },
+typedef int main_fn(int argc, char **argv);
 
-PROGRAMS(DECLARE)
-
-static const struct program {
-	const char *name;
-	int (*main)(int argc, char **argv);
-} programs[] = { PROGRAMS(ENTRY) {} };
+#define ENTRY(name, function)	{ name, ({ extern main_fn function; function; }) },
 
 int main(int argc, char **argv)
 {
+	const struct program {
+		const char *name;
+		main_fn *main;
+	} programs[] = { PROGRAMS(ENTRY) {} };
+
 	for (const struct program *program = programs; program->name; program++)
 		if (!strcmp(program->name, program_invocation_short_name))
 			return program->main(argc, argv);

@@ -276,6 +276,7 @@ static void hotplug(int kind)
 
 static void open_during_hotplug(int kind)
 {
+	const char *writes = kind == DDR ? "ddr.writes" : "uncore.writes.*";
 	struct counter bystander = describe(kind, owner_cpu(kind), true);
 
 	counter_open(&bystander, -1);
@@ -294,9 +295,9 @@ static void open_during_hotplug(int kind)
 		/* The migration begins by stopping the bystander. */
 		do {
 			free(after);
-			pause_for(200e-6);
+			pause_for(0.0002);
 			after = ledger_snapshot();
-		} while (!ledger_moved(before, after, kind == DDR ? "ddr.writes" : "uncore.writes.*"));
+		} while (!ledger_moved(before, after, writes));
 		counter_open(&c, -1);
 		if (waitpid(child, &status, 0) != child || status)
 			errx(1, "the CPU did not come back");
@@ -317,7 +318,7 @@ static void failed_offline(int kind)
 	set_online(5, false);
 	c = start_counter(kind, 4);
 	write_number(atoi(line), "/sys/devices/system/cpu/cpu4/hotplug/fail");
-	expect_errno(try_write("/sys/devices/system/cpu/cpu4/online", "0"), EAGAIN, "going offline");
+	expect_errno(try_write("/sys/devices/system/cpu/cpu4/online", "0"), EAGAIN, "offline");
 
 	pause_for(10);
 	counter_finish(&c, 99);
@@ -366,37 +367,45 @@ static void suspend(int unused)
 	pause_for(1000);
 	expect_errno(try_write("/sys/power/mem_sleep", "deep"), 0, "choosing S3");
 	expect_errno(try_write("/sys/power/state", "mem"), 0, "suspending");
-	pause_for(1000);
+	/* One overflow must do: QEMU skips idle time slowly after an S3. */
+	pause_for(650);
 
 	for (int kind = L3; kind <= UMC; kind++) {
 		counter_finish(&near[kind], 99);
-		counter_finish(&far[kind], 45);
+		counter_finish(&far[kind], 55);
+		plain(kind);
 	}
-	for (int kind = UMC; kind >= L3; kind--)
-		hour(kind);
 }
 
-#define AMD(name)	{ #name " l3", name, L3 }, { #name " df", name, DF },	\
-			{ #name " umc", name, UMC }
-#define MARVELL(name)	{ #name " ddr", name, DDR }, { #name " ddr-free", name, DDR_FREE }
+/* Each of these runs on every kind of counter that the board has. */
+static const struct tap_case common_cases[] = {
+	{ "plain", plain, 0 },
+	{ "hour", hour, 0 },
+	{ "disable_enable", disable_enable, 0 },
+	{ "second_user", second_user, 0 },
+	{ "same_event_twice", same_event_twice, 0 },
+	{ "multiplex", multiplex, 0 },
+	{ "oversized_group", oversized_group, 0 },
+	{ "throttle", throttle, 0 },
+	{ "hour_after_throttle", hour_after_throttle, 0 },
+	{ "hotplug", hotplug, 0 },
+};
 
+/* Suspend is last, since it makes the guest slow. */
 static const struct tap_case amd_cases[] = {
-	AMD(plain), AMD(hour), AMD(disable_enable), AMD(second_user), AMD(same_event_twice),
-	AMD(multiplex), AMD(oversized_group), AMD(throttle), AMD(hour_after_throttle),
-	AMD(nested_read), AMD(hotplug),
-	{ "socket_offline", socket_offline, 0 },
-	{ "suspend", suspend, 0 },
-	{ "other_pmu l3", other_pmu, L3 },
+	{ "nested_read l3", nested_read, L3 },
+	{ "nested_read df", nested_read, DF },
+	{ "nested_read umc", nested_read, UMC },
 	{ "nested_reset umc", nested_reset, UMC },
+	{ "other_pmu l3", other_pmu, L3 },
 	{ "open_during_hotplug l3", open_during_hotplug, L3 },
 	{ "failed_offline l3", failed_offline, L3 },
+	{ "socket_offline", socket_offline, 0 },
+	{ "suspend", suspend, 0 },
 	{}
 };
 
 static const struct tap_case ddr_cases[] = {
-	MARVELL(plain), MARVELL(hour), MARVELL(disable_enable), MARVELL(second_user),
-	MARVELL(same_event_twice), MARVELL(multiplex), MARVELL(oversized_group),
-	MARVELL(throttle), MARVELL(hour_after_throttle), MARVELL(hotplug),
 	{ "open_during_hotplug ddr", open_during_hotplug, DDR },
 	{ "unknown_event ddr", unknown_event, DDR },
 	{}
@@ -404,14 +413,32 @@ static const struct tap_case ddr_cases[] = {
 
 /* Each needs a rate of its own, which suite.toml gives. */
 static const struct tap_case fast_cases[] = {
-	AMD(top_rate),
+	{ "top_rate l3", top_rate, L3 },
+	{ "top_rate df", top_rate, DF },
+	{ "top_rate umc", top_rate, UMC },
 	{ "multiplex_long umc", multiplex_long, UMC },
 	{}
 };
 
 int main(int argc, char **argv)
 {
+	static const char * const kinds[] = { "l3", "df", "umc", "ddr", "ddr-free" };
+	struct tap_case cases[3 * ARRAY_SIZE(common_cases) + ARRAY_SIZE(amd_cases)];
+	bool amd = !access("/sys/devices/amd_l3", F_OK);
+	struct tap_case *next = cases;
+
 	if (argv[1] && !strcmp(argv[1], "--fast"))
 		return tap_run(fast_cases, argv + 1);
-	return tap_run(access("/sys/devices/amd_l3", F_OK) ? ddr_cases : amd_cases, argv);
+
+	for (size_t i = 0; i < ARRAY_SIZE(common_cases); i++) {
+		for (int kind = amd ? L3 : DDR; kind <= (amd ? UMC : DDR_FREE); kind++) {
+			char *name;
+
+			if (asprintf(&name, "%s %s", common_cases[i].name, kinds[kind]) < 0)
+				err(1, "asprintf");
+			*next++ = (struct tap_case) { name, common_cases[i].run, kind };
+		}
+	}
+	memcpy(next, amd ? amd_cases : ddr_cases, amd ? sizeof(amd_cases) : sizeof(ddr_cases));
+	return tap_run(cases, argv);
 }

@@ -21,7 +21,7 @@
 #define UMCS		12
 
 /* A reset is a few instructions, but a test may put a tracepoint among them. */
-#define RESET_SECONDS	200e-6
+#define RESET_SECONDS	0.0002
 
 struct counter describe(enum kind kind, int cpu, bool other)
 {

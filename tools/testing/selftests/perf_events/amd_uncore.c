@@ -30,7 +30,7 @@
 #define TOO_MANY	12
 
 /* No event comes near this in a test, and a misread counter is far above it. */
-#define MAX_COUNT	(1ULL << 44)
+#define MAX_COUNT	0x100000000000ULL
 
 /* Larger than an L2 */
 #define BUFFER_SIZE	(8 << 20)
