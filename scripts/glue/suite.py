@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """make test and make compare."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -14,7 +15,7 @@ from pathlib import Path
 from . import REPO, Error, boards, build, cache, guest, lint, table
 from .compare import Comparison
 from .guest_test import RUN, GuestTest, Job, read_cases
-from .steps import chosen, duration, jobs, process_group, waiting_for
+from .steps import chosen, duration, jobs, process_group, say, waiting_for
 from .tap import Case
 
 HOST_TESTS = REPO / "scripts/tests"
@@ -31,10 +32,14 @@ def _host_test(module: Path, logs: Path) -> list[Case]:
     return read_cases(logs, guest.Verdict(child.wait()))
 
 
+def _arch(test: GuestTest) -> str:
+    return boards.load(test.board, {}).arch.name
+
+
 def _build_kernels(tests: list[GuestTest]) -> None:
     """All that are stock, and then all that are patched. The series changes a header that a
     sixth of the kernel includes, so each switch of the checkout costs minutes."""
-    kernels = {(test.stock, test.flavor, boards.load(test.board, {}).arch.name) for test in tests}
+    kernels = {(test.stock, test.flavor, _arch(test)) for test in tests}
     with ThreadPoolExecutor(1) as pool:
         qemus = [pool.submit(build.qemu, build.ARCHES[arch])
                  for arch in sorted({arch for _, _, arch in kernels})]
@@ -77,9 +82,16 @@ def main(among: str = "") -> int:
     catalogue = {name: test for name, test in _catalogue(tests, comparison).items()
                  if name.startswith(among)}
     names = chosen(catalogue, "test")
-    _build_kernels([tests[name] for name in names if name in tests]
-                   + [replace(comparison.boots[name].test, stock=stock) for name in names
-                      if name in comparison.boots for stock in (True, False)])
+
+    guests = {name: [test] for name, test in tests.items()} | {
+        name: [boot.test, replace(boot.test, stock=True)]
+        for name, boot in comparison.boots.items()}
+    if not among and not os.environ.get("ONLY"):
+        # With their builds, these would take a cold run on two slow cores past 90 minutes.
+        names = [name for name in names
+                 if all(_arch(test) != "x86_64" for test in guests.get(name, ()))]
+        say("The x86 boards are left out: make test ONLY='*' includes them")
+    _build_kernels([test for name in names for test in guests.get(name, ())])
 
     results = cache.clone_directory() / "results"
     prepared = {}

@@ -7,7 +7,8 @@
 
 typedef int main_fn(int argc, char **argv);
 
-#define ENTRY(name, function)	{ name, ({ extern main_fn function; function; }) },
+/* The second argument is the name that the program's main() was compiled under. */
+#define ENTRY(name, ...)	{ name, ({ extern main_fn __VA_ARGS__; __VA_ARGS__; }) },
 
 int main(int argc, char **argv)
 {
