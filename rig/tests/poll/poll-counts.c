@@ -367,7 +367,6 @@ static void suspend(int unused)
 	pause_for(1000);
 	expect_errno(try_write("/sys/power/mem_sleep", "deep"), 0, "choosing S3");
 	expect_errno(try_write("/sys/power/state", "mem"), 0, "suspending");
-	/* One overflow must do: QEMU skips idle time slowly after an S3. */
 	pause_for(650);
 
 	for (int kind = L3; kind <= UMC; kind++) {
@@ -391,7 +390,6 @@ static const struct tap_case common_cases[] = {
 	{ "hotplug", hotplug, 0 },
 };
 
-/* Suspend is last, since it makes the guest slow. */
 static const struct tap_case amd_cases[] = {
 	{ "nested_read l3", nested_read, L3 },
 	{ "nested_read df", nested_read, DF },
