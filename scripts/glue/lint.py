@@ -100,8 +100,10 @@ def sparse() -> list[Case]:
     log = (_sparse_log(build.ARCHES["arm64"], commit, arm64)
            + _sparse_log(build.ARCHES["x86_64"], commit, sorted(set(files) - set(arm64))))
 
+    # An error elsewhere may mean that sparse gave up. It goes on after one about address spaces.
     ours = [found[0] for found in re.finditer(r"(?m)^(\S+?):(\d+):\d+: (warning|error): .*", log)
-            if int(found[2]) in added.get(found[1], ()) or found[3] == "error"]
+            if int(found[2]) in added.get(found[1], ())
+            or found[3] == "error" and "different address spaces" not in found[0]]
     # kbuild skips a sparse that it finds too old, and succeeds.
     return [Case(f"sparse ran on {path}", None if f"CHECK   {path}" in log else "it did not")
             for path in files] + [Case("no new warning", "\n".join(ours) or None)]
