@@ -17,13 +17,14 @@ from .steps import catch_signals, chosen, say
 DEMOS: dict[str, tuple[str, dict[str, int]]] = {
     "tad": ("cn10k", {}),
     "pseudo-lock": ("goldmont", {}),
-    "poll": ("epyc", {"rate": 10**11, "sockets": 1})}
+    "poll": ("epyc", {"rate": 10**11, "sockets": 1}),
+    "iio": ("icelake", {})}
 
 
 def demo() -> int:
     for topic in chosen(DEMOS, "topic"):
         board, settings = DEMOS[topic]
-        machine = guest.prepare(boards.load_for_test(board, settings))
+        machine = guest.prepare(boards.load_for_test(board, settings), extras=())
         say(f"==> Booting the patched kernel on the {board} model")
         if status := run.launch(machine, [f"/opt/tests/{topic}/demo.sh"], guest.DEFAULT_TIMEOUT):
             return status

@@ -41,17 +41,19 @@ class Arch:
     def gcc(self) -> str:
         return f"{self.cross}gcc"
 
-    @property
-    def make_variables(self) -> list[str]:
-        return [f"ARCH={self.name}", f"CROSS_COMPILE={self.cross}", f"CC=ccache {self.gcc}"]
+    def make_variables(self, compiler: str = "") -> list[str]:
+        return [f"ARCH={self.name}", f"CROSS_COMPILE={self.cross}",
+                f"CC={compiler or f'ccache {self.gcc}'}"]
 
 
 ARCHES = {arch.name: arch for arch in (
     Arch("arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image", "aarch64",
-         ("drivers/perf", "filesystems/resctrl"), ("poll", "tad"), ("arm/neoverse-n2-v2",)),
+         ("drivers/perf", "filesystems/resctrl", "perf_events"), ("poll", "tad"),
+         ("arm/neoverse-n2-v2",)),
     Arch("x86_64", "x86_64-linux-gnu-", "arch/x86/boot/bzImage", "x86_64",
-         ("perf_events", "resctrl"), ("poll", "pseudo-lock"),
-         ("amdzen4", "amdzen5", "amdzen6", "broadwellx", "goldmont")))}
+         ("intel_uncore", "perf_events", "resctrl"), ("iio", "poll", "pseudo-lock"),
+         ("amdzen4", "amdzen5", "amdzen6", "broadwellx", "goldmont", "icelakex", "sapphirerapids",
+          "skylakex", "snowridgex")))}
 
 # What each flavor of kernel adds: the fragments NAME and ARCH-NAME, where they exist
 FLAVORS = {"test": ("debug",), "modules": ("debug", "modules"), "bench": ()}
@@ -104,7 +106,7 @@ def _quick_cc(compiler: str) -> str:
 
 def kbuild(shop: Workshop, arch: Arch, *arguments: Word) -> None:
     # The version of a rustc on the host would get into the configuration and every object.
-    shop.run(["make", "-C", shop.src, f"O={shop.obj}", f"-j{jobs()}", *arch.make_variables,
+    shop.run(["make", "-C", shop.src, f"O={shop.obj}", f"-j{jobs()}", *arch.make_variables(),
               "RUSTC=false", *arguments], KBUILD_BUILD_TIMESTAMP="Thu Jan  1 00:00:00 UTC 2026",
              KBUILD_BUILD_USER="rig", KBUILD_BUILD_HOST="rig", KBUILD_BUILD_VERSION="1")
 
@@ -152,25 +154,34 @@ def kernel(arch: Arch, stock: bool, flavor: str = "test") -> Path:
 
 
 def perf(arch: Arch, stock: bool) -> Path:
+    """A tree to install as /usr: perf, and the scripts of its iostat command and some tests."""
     compiler = _quick_cc(arch.gcc)
-    # JEVENTS_MODEL alone would still have the metrics of every Intel CPU generated.
-    intels = [f"pmu-events/arch/x86/{name}" for name in arch.events if "amdzen" not in name]
+    # Whatever the target, JEVENTS_MODEL alone would have every Intel CPU's metrics generated.
+    intels = [f"pmu-events/arch/x86/{name}" for name in arch.events
+              if arch.name == "x86_64" and "amdzen" not in name]
 
     def recipe(shop: Workshop, out: Path) -> None:
         shop.run(["make", "-C", shop.src / "tools/perf", "-f", "Makefile.perf", f"-j{jobs()}",
-                  f"O={shop.obj}", *arch.make_variables, f"CC={compiler}", "LDFLAGS=-static",
-                  "WERROR=0", f"JEVENTS_MODEL={','.join(arch.events)}",
+                  f"O={shop.obj}", *arch.make_variables(compiler), "LDFLAGS=-static",
+                  "prefix=/usr", "WERROR=0", f"JEVENTS_MODEL={','.join(arch.events)}",
                   f"INTELS={' '.join(intels)}",
                   # Even without libpython it wants a python3-config, which the host may lack.
                   "PYTHON_CONFIG=true",
                   *(f"NO_{feature}=1" for feature in PERF_WITHOUT), shop.obj / "perf"])
-        shop.run([f"{arch.cross}strip", "-o", out / "perf", "perf"])
+        shop.run(["install", "-D", "-s", f"--strip-program={arch.cross}strip", "perf",
+                  out / "bin/perf"])
+        scripts = out / "libexec/perf-core"
+        shop.run(["install", "-D", shop.src / "tools/perf/perf-iostat.sh", scripts / "perf-iostat"])
+        tests = shop.src / "tools/perf/tests"
+        for pattern in ("shell/iostat*.sh", "shell/stat*.sh", "shell/lib/stat_*.sh"):
+            for test in tests.glob(pattern):
+                shop.run(["install", "-D", test, scripts / "tests" / test.relative_to(tests)])
 
     commit = _linux(stock)
     inputs = _linux_files(
         commit, "Makefile|scripts/|include/uapi/|tools/(?!testing/)|arch/[^/]+/(?:tools|include)/")
     return _built(LINUX.source, commit, f"perf-{arch.name}", _key(arch.gcc, compiler, inputs),
-                  f"perf for {arch.name}", recipe) / "perf"
+                  f"perf for {arch.name}", recipe)
 
 
 def selftests(arch: Arch) -> Path:
@@ -179,7 +190,7 @@ def selftests(arch: Arch) -> Path:
         # kselftest's makefiles do not track headers or flags.
         cache.remove(shop.obj / "kselftest")
         shop.run(["make", "-C", shop.src / "tools/testing/selftests", f"-j{jobs()}",
-                  f"O={shop.obj}", *arch.make_variables, f"TARGETS={' '.join(arch.selftests)}",
+                  f"O={shop.obj}", *arch.make_variables(), f"TARGETS={' '.join(arch.selftests)}",
                   "FORCE_TARGETS=1", "USERCFLAGS=-Werror", "USERLDFLAGS=-static",
                   f"INSTALL_PATH={out}", "install"])
 

@@ -7,8 +7,9 @@ import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -158,20 +159,30 @@ def judge(console: str, qemu_log: str, status: str, qemu_exit: int | None) -> Ve
                    "Does its kernel have the options in rig/configs?")
 
 
+@contextmanager
+def building_qemu(arches: Iterable[build.Arch]) -> Iterator[None]:
+    """Build QEMU beside the caller's own builds. Each side has long stretches that use one
+    core: unpacking, configuring, linking."""
+    with ThreadPoolExecutor(1) as pool:
+        builds = [pool.submit(build.qemu, arch) for arch in arches]
+        yield
+    for each in builds:
+        each.result()
+
+
 def prepare(board: Board, stock: bool = False, kernel: Path | None = None,
-            copy: Sequence[Path] = (), append: str = "", flavor: str = "test") -> Guest:
+            copy: Sequence[Path] = (), append: str = "", flavor: str = "test",
+            extras: Collection[str] = initramfs.EXTRAS) -> Guest:
     """Build whatever this guest needs."""
     files = initramfs.copies(copy)
     if kernel:
         _check_image(kernel, board)
-    # Each side has long stretches that use one core: unpacking, configuring, linking.
-    with ThreadPoolExecutor(1) as pool:
-        qemu = pool.submit(build.qemu, board.arch)
-        files = initramfs.contents(board.arch, stock) | files
+    with building_qemu([board.arch]):
+        files = initramfs.contents(board.arch, stock, extras) | files
         if not kernel:
             kernel = build.kernel(board.arch, stock, flavor)
             files["lib/modules"] = kernel.with_name("modules")
-    return Guest(board, qemu.result(), kernel, files, append)
+    return Guest(board, build.qemu(board.arch), kernel, files, append)
 
 
 def _check_image(kernel: Path, board: Board) -> None:

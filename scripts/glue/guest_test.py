@@ -24,17 +24,19 @@ class GuestTest:
     command: str
     stock: bool = False
     flavor: str = "test"
+    # The command runs perf-stock.
+    stock_perf: bool = False
     append: str = ""
     settings: dict[str, str | int] = field(default_factory=dict)
     timeout: float = 2 * guest.DEFAULT_TIMEOUT
 
     def prepare(self, logs: Path) -> Job:
         """Build what the test needs. The job that this returns only runs it."""
+        extras = [initramfs.SELFTESTS] if initramfs.SELFTESTS in self.command else []
+        extras += [initramfs.STOCK_PERF] if self.stock_perf else []
         machine = guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
-                                append=f"{QUICK_BOOT} {self.append}", flavor=self.flavor)
-        # The guest spends about a second on unpacking each 4 MiB.
-        if initramfs.SELFTESTS not in self.command:
-            del machine.files[initramfs.SELFTESTS]
+                                append=f"{QUICK_BOOT} {self.append}", flavor=self.flavor,
+                                extras=extras)
         logs.mkdir(parents=True, exist_ok=True)
         return partial(self._run, machine, logs)
 

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guest's file system."""
 
-import filecmp
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from . import REPO, Error, build, sources
@@ -14,24 +13,29 @@ from .build import GUEST, Arch
 # The guest's working directory
 HOME = "root"
 
-PERF = "usr/bin/perf"
+# What a guest can do without. It spends about a second on unpacking each 4 MiB.
 SELFTESTS = "opt/kselftest"
+STOCK_PERF = "opt/perf-stock"
+EXTRAS = (SELFTESTS, STOCK_PERF)
 
 
-def contents(arch: Arch, stock: bool) -> dict[str, Path]:
-    """Guest path to host path, for all that every guest has. Builds what is missing."""
+def contents(arch: Arch, stock: bool, extras: Collection[str]) -> dict[str, Path]:
+    """Guest path to host path. Builds what is missing."""
     debs = sources.debs(f"guest-{arch.name}")
-    return {
+    files = {
         "init": GUEST / "init",
         "bin/bash": debs / "bin/bash-static",
         "bin/busybox": debs / "bin/busybox",
         "usr/bin": build.guest_programs(arch),
-        f"{PERF}-stock": build.perf(arch, stock=True),
-        PERF: build.perf(arch, stock),
         "opt/doc": build.manuals(arch),
-        SELFTESTS: build.selftests(arch),
         "opt/tests": REPO / "rig/tests",
     }
+    if SELFTESTS in extras:
+        files[SELFTESTS] = build.selftests(arch)
+    if STOCK_PERF in extras:
+        files[STOCK_PERF] = build.perf(arch, stock=True)
+        files["usr/bin/perf-stock"] = GUEST / "perf-stock"
+    return files | {"usr": build.perf(arch, stock)}
 
 
 def copies(paths: Sequence[Path]) -> dict[str, Path]:
@@ -52,9 +56,7 @@ def pack(files: Mapping[str, Path], scratch: Path) -> Path:
     for name, source in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
-            shutil.copytree(source, root / name, symlinks=True)
-        elif name == PERF and filecmp.cmp(source, files[f"{PERF}-stock"], shallow=False):
-            (root / name).symlink_to("perf-stock")
+            shutil.copytree(source, root / name, symlinks=True, dirs_exist_ok=True)
         else:
             shutil.copy(source, root / name)
 

@@ -40,13 +40,9 @@ def _build_kernels(tests: list[GuestTest]) -> None:
     """All that are stock, and then all that are patched. The series changes a header that a
     sixth of the kernel includes, so each switch of the checkout costs minutes."""
     kernels = {(test.stock, test.flavor, _arch(test)) for test in tests}
-    with ThreadPoolExecutor(1) as pool:
-        qemus = [pool.submit(build.qemu, build.ARCHES[arch])
-                 for arch in sorted({arch for _, _, arch in kernels})]
+    with guest.building_qemu(build.ARCHES[arch] for arch in sorted({each[2] for each in kernels})):
         for stock, flavor, arch in sorted(kernels, reverse=True):
             build.kernel(build.ARCHES[arch], stock, flavor)
-    for qemu in qemus:
-        qemu.result()
 
 
 def _catalogue(tests: dict[str, GuestTest],

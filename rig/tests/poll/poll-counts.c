@@ -16,8 +16,7 @@
 #include "ledger.h"
 #include "sys.h"
 #include "tap.h"
-
-#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
+#include "throttle.h"
 
 static void run_for(enum kind kind, double seconds)
 {
@@ -171,58 +170,18 @@ static void multiplex_long(int kind)
 	multiplex_for(kind, 60);
 }
 
-/* Ten samples are allowed in a tick, and the leader would take twenty. */
-static struct counter throttled_member(enum kind kind, int *leader)
-{
-	struct counter c = describe(kind, owner_cpu(kind), false);
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = 500000,
-		.disabled = 1,
-	};
-
-	write_number(1000, MAX_SAMPLE_RATE);
-	run_on(c.cpu);
-	*leader = open_event(&attr, c.cpu, -1);
-	counter_open(&c, *leader);
-	event_ioctl(*leader, PERF_EVENT_IOC_ENABLE);
-	spin_for(0.1);
-	event_read(c.fd);
-	spin_for(0.1);
-	return c;
-}
-
 static void throttle(int kind)
 {
-	int leader;
-	struct counter c = throttled_member(kind, &leader);
-	double seconds = now() - c.time_at_open;
-	char *ledger, rate[64];
+	struct counter c = describe(kind, owner_cpu(kind), false);
 
-	event_ioctl(leader, PERF_EVENT_IOC_DISABLE);
-	expect_count(&c, event_read(c.fd), 30);
-
-	ledger = ledger_snapshot();
-	snprintf(rate, sizeof(rate), "%s.rate", c.source);
-	expect_range(event_read(c.fd), 1, 0.8 * seconds * ledger_sum(ledger, rate),
-		     "the count, which throttling should have lowered,");
+	expect_exact_when_throttled(&c);
 }
 
 static void hour_after_throttle(int kind)
 {
-	int leader;
-	struct counter c = throttled_member(kind, &leader);
-	__u64 before;
+	struct counter c = describe(kind, owner_cpu(kind), false);
 
-	/* Close the group while it is throttled. */
-	do {
-		before = event_read(c.fd);
-	} while (event_read(c.fd) != before);
-	event_ioctl(leader, PERF_EVENT_IOC_DISABLE);
-	close(c.fd);
-	close(leader);
+	close_while_throttled(&c);
 	hour(kind);
 }
 

@@ -23,3 +23,9 @@ specific_ss.add(when: 'CONFIG_RIG_INTEL', if_true: files(
   'intel_pmu.c',
   'intel_prefetch.c',
 ))
+specific_ss.add(when: 'CONFIG_RIG_XEON', if_true: files(
+  'root_buses.c',
+  'xeon.c',
+  'xeon_iio.c',
+  'xeon_map.c',
+))

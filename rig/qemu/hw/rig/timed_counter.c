@@ -18,6 +18,7 @@ struct TimedSource {
 
     /* Events, summed over the counters that were enabled for them */
     uint64_t enabled;
+    uint64_t read;              /* up to the last read of each counter */
     uint64_t saturated;         /* that a full counter dropped */
     uint64_t overwritten;       /* that were counted, but never read */
 
@@ -76,7 +77,10 @@ void timed_counter_select(TimedCounter *c, TimedSource *source)
 uint64_t timed_counter_read(TimedCounter *c)
 {
     catch_up(c, clock_now());
-    c->unread = 0;
+    if (c->unread) {
+        c->source->read += c->unread;
+        c->unread = 0;
+    }
     return c->value;
 }
 
@@ -126,6 +130,7 @@ static void timed_write_ledger(Notifier *writer, void *snapshot)
         rig_ledger_put(snapshot, s->rate, "%s.rate", name);
         rig_ledger_put(snapshot, source_total(s, now), "%s.all", name);
         rig_ledger_put(snapshot, s->enabled, "%s.enabled", name);
+        rig_ledger_put(snapshot, s->read, "%s.read", name);
         rig_ledger_put(snapshot, s->saturated, "%s.saturated", name);
         rig_ledger_put(snapshot, s->overwritten, "%s.overwritten", name);
         rig_ledger_put(snapshot, s->overwrites, "%s.overwrites", name);

@@ -104,6 +104,10 @@ void counter_open(struct counter *c, int group)
 
 	c->ledger_at_open = ledger_snapshot();
 	c->fd = open_event(&attr, c->cpu, group);
+	if (c->free_running) {
+		free(c->ledger_at_open);
+		c->ledger_at_open = ledger_snapshot();
+	}
 	c->time_at_open = now();
 }
 
@@ -123,6 +127,15 @@ static __u64 entry_in(const char *ledger, const struct counter *c, const char *e
 	return ledger_sum(ledger, name);
 }
 
+__u64 counter_rate(const struct counter *c)
+{
+	char *ledger = ledger_snapshot();
+	__u64 rate = entry_in(ledger, c, "rate");
+
+	free(ledger);
+	return rate;
+}
+
 __u64 counter_ledger(const struct counter *c, const char *entry)
 {
 	char *ledger = ledger_snapshot();
@@ -135,12 +148,10 @@ __u64 counter_ledger(const struct counter *c, const char *entry)
 void expect_count(const struct counter *c, __u64 count, int percent)
 {
 	double seconds = now() - c->time_at_open;
-	char *ledger = ledger_snapshot();
-	double rate = entry_in(ledger, c, "rate");
+	double rate = counter_rate(c);
 	double due = rate * seconds;
-	__u64 enabled = counter_ledger(c, "enabled"), lost = 0;
+	__u64 enabled = counter_ledger(c, c->free_running ? "read" : "enabled"), lost = 0;
 
-	free(ledger);
 	if (c->saturates && counter_ledger(c, "overwritten") <=
 			    counter_ledger(c, "overwrites") * rate * RESET_SECONDS)
 		lost = counter_ledger(c, "overwritten");

@@ -19,6 +19,7 @@ struct counter {
 	int cpu;		/* any that belongs to the unit */
 	int slots;		/* how many such events can count at once */
 	bool saturates;
+	bool free_running;	/* it cannot be disabled */
 
 	int fd;
 	char *ledger_at_open;
@@ -38,12 +39,16 @@ int open_event(struct perf_event_attr *attr, int cpu, int group);
 void counter_open(struct counter *c, int group);
 struct counter start_counter(enum kind kind, int cpu);
 
+/* Its events a second, once it has counted */
+__u64 counter_rate(const struct counter *c);
+
 /* How much an entry of its source has grown since it was opened */
 __u64 counter_ledger(const struct counter *c, const char *entry);
 
 /*
  * @count is all that occurred while the counter was enabled, but for the resets
- * of one that saturates. That is at least @percent of all since it was opened.
+ * of one that saturates, or between the first and last reads of one that runs
+ * freely. That is at least @percent of all since it was opened.
  */
 void expect_count(const struct counter *c, __u64 count, int percent);
 

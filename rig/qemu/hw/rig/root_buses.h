@@ -1,0 +1,30 @@
+/*
+ * Further PCI root buses for a q35 machine, with functions that only inform
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_RIG_ROOT_BUSES_H
+#define HW_RIG_ROOT_BUSES_H
+
+#define ROOT_BUS_BAR_SIZE 4096
+
+typedef struct RootBus RootBus;
+
+/* It is made on first use. @segment is 0 or 1, and @node may be -1. */
+RootBus *root_bus(unsigned segment, unsigned number, int node);
+
+/*
+ * Add a function of Intel's, and return its configuration space, which the
+ * guest can only read. QEMU has the first slots of bus 0000:00, so there the
+ * function is 16 slots further on.
+ */
+uint8_t *root_bus_add_function(RootBus *bus, unsigned devfn, uint16_t id);
+
+/* Give one function of @bus a BAR 0, which firmware has set to @address. */
+void root_bus_set_bar(RootBus *bus, uint8_t *config, uint32_t address);
+
+/* Show the guest all of them. */
+void root_buses_publish(Object *owner, Error **errp);
+
+#endif

@@ -1,0 +1,246 @@
+/*
+ * A device that gives a PC the I/O stacks of an Intel server processor
+ *
+ * Sources: Intel's pcm for the stack ids, Linux's uncore_snbep.c for the MSRs,
+ * and users' listings of real machines for the root buses.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "cpu.h"
+#include "hw/boards.h"
+#include "hw/qdev-properties.h"
+#include "target/i386/tcg/extension.h"
+#include "root_buses.h"
+#include "timed_counter.h"
+#include "xeon.h"
+
+#define TYPE_RIG_XEON "rig-xeon"
+OBJECT_DECLARE_SIMPLE_TYPE(RigXeon, RIG_XEON)
+
+struct RigXeon {
+    DeviceState parent_obj;
+
+    char *part;
+    uint32_t segments;
+    uint32_t bad;
+    Xeon xeon;
+};
+
+#define NONE { -1, -1 }
+
+static const XeonPart skylake = {
+    .map = XEON_MAP_MSR, .ubox_id = 0x2014, .sockets = 2, .parts = 4,
+    .units = 6, .unit = {
+        { 0, 0xa40, 0xb00, 0, { 0x00, 0x80 } },
+        { 1, 0xa60, 0xb10, 1, { 0x17, 0x85 } },
+        { 2, 0xa80, 0xb20, 2, { 0x3a, 0xae } },
+        { 3, 0xaa0, 0xb30, 3, { 0x5d, 0xd7 } },
+        { 4, 0xac0, 0xb40, 4, NONE },
+        { 5, 0xae0, 0xb50, 5, NONE },
+    },
+};
+
+static const XeonPart icelake = {
+    .map = XEON_MAP_SAD, .ubox_id = 0x3450, .sockets = 2, .parts = 8,
+    .units = 6, .unit = {
+        { 0, 0xa50, 0xaa0, 1, { 0x16, 0x97 } },
+        { 1, 0xa70, 0xab0, 2, { 0x30, 0xb0 } },
+        { 2, 0xa90, 0xac0, 3, NONE },
+        { 3, 0xae0, 0xb30, 4, { 0x4a, 0xc9 } },
+        { 4, 0xb00, 0xb40, 5, { 0x64, 0xe2 } },
+        { 5, 0xb20, 0xb50, 0, { 0x00, 0x80 } },
+    },
+};
+
+/* No listing is known, so each stack id has the bus that it has above. */
+static const XeonPart icelake_d = {
+    .map = XEON_MAP_SAD, .ubox_id = 0x3450, .sockets = 1, .parts = 8,
+    .units = 6, .unit = {
+        { 0, 0xa50, 0xaa0, 3, NONE },
+        { 1, 0xa70, 0xab0, 2, { 0x30 } },
+        { 2, 0xa90, 0xac0, 0, { 0x00 } },
+        { 3, 0xae0, 0xb30, 4, { 0x4a } },
+        { 4, 0xb00, 0xb40, 5, { 0x64 } },
+        { 5, 0xb20, 0xb50, 1, { 0x16 } },
+    },
+};
+
+static const XeonPart snowridge = {
+    .map = XEON_MAP_SAD, .ubox_id = 0x3460, .sockets = 1, .parts = 8,
+    .units = 5, .unit = {
+        { 0, 0x1e00, 0x1f00, 4, { 0xf3 } },
+        { 1, 0x1e10, 0x1f10, 0, { 0x00 } },
+        { 2, 0x1e20, 0x1f20, 3, { 0xeb } },
+        { 3, 0x1e30, 0x1f30, 2, { 0xe3 } },
+        { 4, 0x1e40, 0x1f40, 1, { 0x14 } },
+    },
+};
+
+/*
+ * In the order of the discovery table. The MSRs of PMUs 2, 5, 7 and 11, and
+ * their buses in socket 1, are a Xeon 8480+'s. The order, the other PMU numbers
+ * and the other buses are made up.
+ */
+static const XeonPart sapphirerapids = {
+    .map = XEON_MAP_MSM, .ubox_id = 0x3250, .sockets = 2, .parts = 8,
+    .units = 12, .unit = {
+        { 11, 0x3060, 0x3860,  3, { 0x26, 0xa0 } },
+        { 10, 0x30b0, 0x38b0, -1, NONE },
+        {  9, 0x3080, 0x3880, 11, { 0x79, 0xf6 } },
+        {  8, 0x3070, 0x3870,  4, { 0x63, 0xe0 } },
+        {  7, 0x3040, 0x3840,  2, { 0x54, 0xd0 } },
+        {  6, 0x3050, 0x3850, 10, { 0x74, 0xf1 } },
+        {  5, 0x3020, 0x3820,  1, { 0x0c, 0x81 } },
+        {  4, 0x3030, 0x3830,  9, { 0x6f, 0xec } },
+        {  3, 0x30a0, 0x38a0, -1, NONE },
+        {  2, 0x3090, 0x3890,  5, { 0x3d, 0xb8 } },
+        {  1, 0x3010, 0x3810,  0, { 0x00, 0x80 } },
+        {  0, 0x3000, 0x3800,  8, { 0x6a, 0xe7 } },
+    },
+};
+
+static const struct {
+    const char *name;
+    const XeonPart *part;
+} parts[] = {
+    { "skylake", &skylake },
+    { "icelake", &icelake },
+    { "icelake-d", &icelake_d },
+    { "snowridge", &snowridge },
+    { "sapphirerapids", &sapphirerapids },
+};
+
+static const Xeon *the_xeon;
+
+static bool xeon_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value)
+{
+    unsigned socket = cs->cpu_index / the_xeon->cpus_per_socket;
+
+    return xeon_map_rdmsr(the_xeon, socket, msr, value) ||
+           xeon_iio_rdmsr(socket, msr, value);
+}
+
+static bool xeon_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
+{
+    return xeon_iio_wrmsr(cs->cpu_index / the_xeon->cpus_per_socket, msr,
+                          value);
+}
+
+static int node_of(unsigned cpu)
+{
+    CpuInstanceProperties *at = &current_machine->possible_cpus->cpus[cpu].props;
+
+    return at->has_node_id ? at->node_id : -1;
+}
+
+/* Number the buses as firmware would. Each segment starts at bus 0. */
+static void lay_out(Xeon *xeon, unsigned index, unsigned segment)
+{
+    const XeonPart *part = xeon->part;
+    XeonSocket *socket = &xeon->socket[index];
+    int lowest = index + 1 < xeon->sockets ? 0x7e : 0xfe;
+
+    socket->segment = segment;
+    socket->ubox_bus = lowest;
+    socket->nodes[0] = node_of(index * xeon->cpus_per_socket);
+    socket->nodes[1] = node_of((index + 1) * xeon->cpus_per_socket - 1);
+
+    for (unsigned i = 0; i < part->units; i++) {
+        bool absent = socket->absent & BIT(part->unit[i].pmu);
+
+        socket->bus[i] = absent ? -1 : part->unit[i].bus[index];
+        if (socket->bus[i] >= 0) {
+            lowest = MIN(lowest, socket->bus[i]);
+        }
+    }
+    for (unsigned i = 0; i < part->units; i++) {
+        if (segment && socket->bus[i] >= 0) {
+            socket->bus[i] -= lowest;
+        }
+    }
+    if (part->map == XEON_MAP_MSR) {
+        socket->ubox_bus = socket->bus[0];
+    }
+}
+
+static void xeon_realize(DeviceState *dev, Error **errp)
+{
+    const CpuTopology *smp = &current_machine->smp;
+    RigXeon *s = RIG_XEON(dev);
+    Xeon *xeon = &s->xeon;
+
+    for (unsigned i = 0; i < ARRAY_SIZE(parts); i++) {
+        if (!g_strcmp0(s->part, parts[i].name)) {
+            xeon->part = parts[i].part;
+        }
+    }
+    if (!xeon->part) {
+        error_setg(errp, "there is no part '%s'", s->part ?: "");
+        return;
+    }
+    if (smp->sockets > xeon->part->sockets) {
+        error_setg(errp, "%s has at most %u sockets", s->part,
+                   xeon->part->sockets);
+        return;
+    }
+    if (s->segments < 1 || s->segments > smp->sockets) {
+        error_setg(errp, "there must be one segment, or one for each socket");
+        return;
+    }
+    if (xeon->part->map == XEON_MAP_MSR &&
+        (xeon->socket[0].absent | xeon->socket[1].absent) & 1) {
+        error_setg(errp, "stack 0 of %s cannot be absent: it has the Ubox",
+                   s->part);
+        return;
+    }
+    if (xeon->rate > TIMED_MAX_RATE) {
+        error_setg(errp, "rate must be at most %llu", TIMED_MAX_RATE);
+        return;
+    }
+
+    xeon->sockets = smp->sockets;
+    xeon->cpus_per_socket = smp->max_cpus / smp->sockets;
+    xeon->socket[xeon->sockets - 1].bad = s->bad;
+    for (unsigned i = 0; i < xeon->sockets; i++) {
+        lay_out(xeon, i, i % s->segments);
+    }
+
+    the_xeon = xeon;
+    xeon_iio_init(xeon);
+    xeon_map_init(xeon);
+    root_buses_publish(OBJECT(dev), errp);
+    x86_extension = (X86Extension) { .rdmsr = xeon_rdmsr, .wrmsr = xeon_wrmsr };
+}
+
+static const Property xeon_properties[] = {
+    DEFINE_PROP_STRING("part", RigXeon, part),
+    DEFINE_PROP_UINT64("rate", RigXeon, xeon.rate, 0),
+    DEFINE_PROP_UINT32("segments", RigXeon, segments, 1),
+    DEFINE_PROP_UINT32("absent0", RigXeon, xeon.socket[0].absent, 0),
+    DEFINE_PROP_UINT32("absent1", RigXeon, xeon.socket[1].absent, 0),
+    DEFINE_PROP_UINT32("bad", RigXeon, bad, 0),
+    DEFINE_PROP_BOOL("xcc", RigXeon, xeon.xcc, true),
+};
+
+static void xeon_class_init(ObjectClass *oc, void *data)
+{
+    DeviceClass *dc = DEVICE_CLASS(oc);
+
+    dc->realize = xeon_realize;
+    dc->hotpluggable = false;
+    device_class_set_props(dc, xeon_properties);
+}
+
+static const TypeInfo xeon_types[] = {
+    {
+        .name = TYPE_RIG_XEON,
+        .parent = TYPE_DEVICE,
+        .instance_size = sizeof(RigXeon),
+        .class_init = xeon_class_init,
+    },
+};
+
+DEFINE_TYPES(xeon_types)

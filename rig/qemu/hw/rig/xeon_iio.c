@@ -1,0 +1,296 @@
+/*
+ * The counters of Intel's I/O stacks
+ *
+ * Sources: Linux's uncore_snbep.c and Intel's pcm for the registers, and perf's
+ * uncore-io.json files for the events, their counters and the parts. No DMA is
+ * behind the traffic: each stack, part and direction has a steady rate.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/registerfields.h"
+#include "ledger.h"
+#include "timed_counter.h"
+#include "xeon.h"
+
+#define COUNTERS 4
+#define COUNTER_BITS 48
+#define BYTES_PER_COUNT 4
+#define CLOCK_RATE 1000000000
+
+/* After its ports, a stack's channel mask has two bits for its IOMMU. */
+#define IOMMU_PARTS 2
+
+FIELD(CTL, EVENT, 0, 8)
+FIELD(CTL, UMASK, 8, 8)
+FIELD(CTL, RESET, 17, 1)
+FIELD(CTL, EDGE, 18, 1)
+FIELD(CTL, OVERFLOW, 20, 1)
+FIELD(CTL, ENABLE, 22, 1)
+FIELD(CTL, INVERT, 23, 1)
+FIELD(CTL, THRESHOLD, 24, 12)
+#define CTL_CHANNELS_SHIFT 36
+#define CTL_FLOWS_BITS 3        /* they follow the channels */
+
+#define EVENT_CLOCKTICKS 0x01
+
+/* What differs between the generations. Registers count from unit control. */
+typedef struct Layout {
+    unsigned control, counter, clock;
+    uint64_t freeze, reset_controls, reset_counters, other_unit_bits;
+    uint64_t enable;            /* 0 if any event enables the counter */
+    unsigned channel_bits;
+    unsigned free_bits, free_bytes;
+    bool free_out;              /* as many counters again, for that direction */
+} Layout;
+
+static const Layout layouts[] = {
+    [XEON_MAP_MSR] = {
+        .control = 8, .counter = 1, .clock = 5, .freeze = BIT(8),
+        .reset_controls = BIT(0), .reset_counters = BIT(1),
+        .other_unit_bits = BIT(16) | BIT(17), .enable = R_CTL_ENABLE_MASK,
+        .channel_bits = 8, .free_bits = 36, .free_bytes = 4, .free_out = true,
+    },
+    [XEON_MAP_SAD] = {
+        .control = 8, .counter = 1, .clock = 5, .freeze = BIT(8),
+        .reset_controls = BIT(0), .reset_counters = BIT(1),
+        .other_unit_bits = BIT(16) | BIT(17), .enable = R_CTL_ENABLE_MASK,
+        .channel_bits = 12, .free_bits = 48, .free_bytes = 32,
+    },
+    [XEON_MAP_MSM] = {
+        .control = 2, .counter = 8, .clock = 0x40e, .freeze = BIT(0),
+        .reset_controls = BIT(8), .reset_counters = BIT(9),
+        .channel_bits = 12, .free_bits = 48, .free_bytes = 32, .free_out = true,
+    },
+};
+
+/* Snow Ridge is like Ice Lake, but for this. */
+#define SNOWRIDGE_UBOX_ID 0x3460
+#define SNOWRIDGE_CLOCK 0xac
+
+enum { IN_READ, IN_WRITE, OUT_READ, OUT_WRITE, DIRECTIONS };
+
+/* A read's data goes against its request, so the middle two go to the host. */
+static const struct {
+    const char *name;
+    uint8_t event, umask, counters;
+    unsigned sixteenths;
+} directions[] = {
+    [IN_READ] = { "in_read", 0x83, 0x4, 0x3, 9 },
+    [IN_WRITE] = { "in_write", 0x83, 0x1, 0x3, 13 },
+    [OUT_READ] = { "out_read", 0xc0, 0x4, 0xc, 3 },
+    [OUT_WRITE] = { "out_write", 0xc0, 0x1, 0xc, 1 },
+};
+
+typedef struct Box {
+    const XeonUnit *unit;
+    char *name;                 /* in the ledger */
+    uint64_t rate;              /* bytes a second, to the host, in part 0 */
+    uint64_t unit_control;
+    uint64_t controls[COUNTERS];
+    TimedCounter counters[COUNTERS];
+    TimedCounter clock;
+    TimedCounter bandwidth[2 * 8];
+} Box;
+
+static const XeonPart *part;
+static const Layout *layout;
+static Box boxes[XEON_MAX_SOCKETS][XEON_MAX_UNITS];
+
+static uint64_t bytes_a_second(const Box *box, unsigned direction,
+                               uint64_t channels)
+{
+    uint64_t rate = 0;
+
+    for (unsigned i = 0; i < part->parts + IOMMU_PARTS; i++) {
+        if (channels & BIT(i)) {
+            rate += box->rate * directions[direction].sixteenths / 16 *
+                    (12 - i) / 12;
+        }
+    }
+    return rate;
+}
+
+static TimedSource *source_of(const Box *box, unsigned counter)
+{
+    uint64_t control = box->controls[counter];
+    uint64_t channels = extract64(control, CTL_CHANNELS_SHIFT,
+                                  layout->channel_bits);
+    uint64_t flows = control >> (CTL_CHANNELS_SHIFT + layout->channel_bits);
+    unsigned event = FIELD_EX64(control, CTL, EVENT);
+    unsigned umask = FIELD_EX64(control, CTL, UMASK);
+    uint64_t rate = event == EVENT_CLOCKTICKS ? CLOCK_RATE : 0;
+
+    if (box->unit_control & layout->freeze || !control ||
+        (control & layout->enable) != layout->enable) {
+        return NULL;
+    }
+    for (unsigned i = 0; i < DIRECTIONS; i++) {
+        if (event == directions[i].event && umask & directions[i].umask &&
+            directions[i].counters & BIT(counter) && flows) {
+            rate += bytes_a_second(box, i, channels) / BYTES_PER_COUNT;
+        }
+    }
+    return !rate ? NULL : timed_source(rate, "%s.0x%x.0x%x.0x%" PRIx64,
+                                       box->name, event, umask, channels);
+}
+
+static void write_unit_control(Box *box, uint64_t value)
+{
+    if (value & ~(layout->freeze | layout->reset_controls |
+                  layout->reset_counters | layout->other_unit_bits)) {
+        rig_guest_error("%s: unit control 0x%" PRIx64 " has a reserved bit",
+                        box->name, value);
+    }
+    box->unit_control = value & (layout->freeze | layout->other_unit_bits);
+    for (unsigned i = 0; i < COUNTERS; i++) {
+        if (value & layout->reset_controls) {
+            box->controls[i] = 0;
+        }
+        timed_counter_select(&box->counters[i], source_of(box, i));
+        if (value & layout->reset_counters) {
+            timed_counter_write(&box->counters[i], 0);
+        }
+    }
+}
+
+static void write_control(Box *box, unsigned counter, uint64_t value)
+{
+    uint64_t kept = R_CTL_EVENT_MASK | R_CTL_UMASK_MASK | R_CTL_EDGE_MASK |
+                    R_CTL_OVERFLOW_MASK | layout->enable | R_CTL_INVERT_MASK |
+                    R_CTL_THRESHOLD_MASK |
+                    MAKE_64BIT_MASK(CTL_CHANNELS_SHIFT,
+                                    layout->channel_bits + CTL_FLOWS_BITS);
+
+    if (value & ~(kept | R_CTL_RESET_MASK)) {
+        rig_guest_error("%s: control 0x%" PRIx64 " has a reserved bit",
+                        box->name, value);
+    }
+    box->controls[counter] = value & kept;
+    timed_counter_select(&box->counters[counter], source_of(box, counter));
+    if (value & R_CTL_RESET_MASK) {
+        timed_counter_write(&box->counters[counter], 0);
+    }
+}
+
+static TimedCounter *free_running(Box *box, uint32_t msr)
+{
+    unsigned clock = part->ubox_id == SNOWRIDGE_UBOX_ID ? SNOWRIDGE_CLOCK
+                                                        : layout->clock;
+
+    if (msr - box->unit->bandwidth_msr < part->parts << layout->free_out) {
+        return &box->bandwidth[msr - box->unit->bandwidth_msr];
+    }
+    return msr == box->unit->msr + clock ? &box->clock : NULL;
+}
+
+bool xeon_iio_rdmsr(unsigned socket, uint32_t msr, uint64_t *value)
+{
+    QEMU_LOCK_GUARD(&rig_lock);
+
+    for (Box *box = boxes[socket]; box < boxes[socket] + part->units; box++) {
+        uint32_t offset = msr - box->unit->msr;
+
+        if (!offset) {
+            *value = box->unit_control;
+        } else if (offset - layout->control < COUNTERS) {
+            *value = box->controls[offset - layout->control];
+        } else if (offset - layout->counter < COUNTERS) {
+            *value = timed_counter_read(box->counters + offset -
+                                        layout->counter);
+        } else if (free_running(box, msr)) {
+            *value = timed_counter_read(free_running(box, msr));
+        } else {
+            continue;
+        }
+        return true;
+    }
+    return false;
+}
+
+bool xeon_iio_wrmsr(unsigned socket, uint32_t msr, uint64_t value)
+{
+    QEMU_LOCK_GUARD(&rig_lock);
+
+    for (Box *box = boxes[socket]; box < boxes[socket] + part->units; box++) {
+        uint32_t offset = msr - box->unit->msr;
+
+        if (!offset) {
+            write_unit_control(box, value);
+        } else if (offset - layout->control < COUNTERS) {
+            write_control(box, offset - layout->control, value);
+        } else if (offset - layout->counter < COUNTERS) {
+            timed_counter_write(box->counters + offset - layout->counter,
+                                value);
+        } else if (free_running(box, msr)) {
+            rig_guest_error("%s: MSR 0x%x is read-only", box->name, msr);
+        } else {
+            continue;
+        }
+        return true;
+    }
+    return false;
+}
+
+static void start_free_running(TimedCounter *counter, TimedSource *source)
+{
+    timed_counter_init(counter, layout->free_bits, false);
+    timed_counter_select(counter, source);
+}
+
+static void init_box(Box *box)
+{
+    for (unsigned i = 0; i < COUNTERS; i++) {
+        timed_counter_init(&box->counters[i], COUNTER_BITS, false);
+    }
+    start_free_running(&box->clock,
+                       timed_source(CLOCK_RATE, "%s.ioclk", box->name));
+
+    /* No counter counts these. They are the ports' traffic, in bytes. */
+    for (unsigned i = 0; i < DIRECTIONS; i++) {
+        timed_source(bytes_a_second(box, i, MAKE_64BIT_MASK(0, part->parts)),
+                     "%s.%s", box->name, directions[i].name);
+    }
+
+    for (unsigned i = 0; i < part->parts << layout->free_out; i++) {
+        unsigned port = i % part->parts;
+        bool out = i >= part->parts;
+        uint64_t rate = bytes_a_second(box, out ? IN_READ : IN_WRITE, BIT(port));
+
+        rate += bytes_a_second(box, out ? OUT_WRITE : OUT_READ, BIT(port));
+        start_free_running(&box->bandwidth[i],
+                           timed_source(rate / layout->free_bytes,
+                                        "%s.bw_%s_port%u", box->name,
+                                        out ? "out" : "in", port));
+    }
+}
+
+void xeon_iio_init(const Xeon *xeon)
+{
+    unsigned percent = 100;
+
+    part = xeon->part;
+    layout = &layouts[part->map];
+
+    QEMU_LOCK_GUARD(&rig_lock);
+    for (unsigned index = 0; index < xeon->sockets; index++) {
+        const XeonSocket *socket = &xeon->socket[index];
+
+        for (unsigned i = 0; i < part->units; i++) {
+            Box *box = &boxes[index][i];
+
+            box->unit = &part->unit[i];
+            if (socket->bus[i] < 0) {
+                box->name = g_strdup_printf("idle.%u.%u", index, box->unit->pmu);
+            } else {
+                box->name = g_strdup_printf("iio.%04x:%02x", socket->segment,
+                                            socket->bus[i]);
+                /* No two stacks are within 4% of each other. */
+                box->rate = xeon->rate * percent / 100;
+                percent -= 4;
+            }
+            init_box(box);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+/*
+ * The registers in which an Intel server processor describes its I/O stacks
+ *
+ * Sources: Linux's uncore_snbep.c for the Ubox and for MSR 0x300, and its
+ * uncore_discovery.h for the discovery table. Intel's pcm for SAD_CONTROL_CFG,
+ * the MSM and CAPID4.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "exec/address-spaces.h"
+#include "hw/pci/pci.h"
+#include "hw/pci/pcie_regs.h"
+#include "hw/registerfields.h"
+#include "root_buses.h"
+#include "xeon.h"
+
+#define MSR_CPU_BUS_NUMBER 0x300
+#define CPU_BUS_NUMBER_VALID BIT_ULL(63)
+
+REG32(UBOX_CPUNODEID, 0xc0)
+REG32(UBOX_GIDNIDMAP, 0xd4)
+#define GIDNIDMAP_IDENTITY 0xfac688
+
+#define VTD_ID 0x2024           /* Skylake's stacks have nothing to tell */
+#define MMAP_ID 0x09a2
+REG32(SAD_CONTROL_CFG, 0x3f4)
+    FIELD(SAD_CONTROL_CFG, PACKAGE, 0, 4)
+    FIELD(SAD_CONTROL_CFG, STACK, 4, 3)
+#define NO_SUCH_STACK 7
+
+#define MSM_ID 0x09a6
+REG32(MSM_CPUBUSNO0, 0x190)     /* a byte for each of buses 0 to 15 */
+REG32(MSM_CPUBUSNO_VALID, 0x1a0)
+REG32(MSM_CPUBUSNO4, 0x1c0)     /* and for 16 to 31 */
+#define MSM_UBOX_BUS 30         /* and the next */
+
+#define PCU_CR0_ID 0x3258
+#define PCU_CR3_ID 0x325b
+REG32(CAPID4, 0x94)
+    FIELD(CAPID4, CHOP, 6, 2)
+enum { CHOP_MCC = 1, CHOP_XCC = 3 };
+
+#define DISCOVERY_ID 0x09a7
+REG32(DVSEC, 0x100)
+REG32(DVSEC_ENTRY, 0x108)
+#define DVSEC_ENTRY_PMON 1
+
+/* Outside the windows of QEMU's own root bus */
+#define DISCOVERY_BASE 0xfed60000
+#define DISCOVERY_STRIDE 4      /* in 64-bit words */
+#define MSR_GLOBAL_CTL 0x2ff0
+#define BOX_TYPE_IIO 1
+FIELD(GLOBAL, STRIDE, 8, 8)
+FIELD(GLOBAL, MAX_UNITS, 16, 10)
+FIELD(UNIT, COUNTERS, 0, 8)
+FIELD(UNIT, CTL_OFFSET, 8, 8)
+FIELD(UNIT, WIDTH, 16, 8)
+FIELD(UNIT, CTR_OFFSET, 24, 8)
+FIELD(UNIT, STATUS_OFFSET, 32, 8)
+FIELD(BOX, TYPE, 0, 16)
+FIELD(BOX, ID, 16, 16)
+
+bool xeon_map_rdmsr(const Xeon *xeon, unsigned index, uint32_t msr,
+                    uint64_t *value)
+{
+    const XeonSocket *socket = &xeon->socket[index];
+
+    if (xeon->part->map != XEON_MAP_MSR || msr != MSR_CPU_BUS_NUMBER) {
+        return false;
+    }
+    *value = socket->bad ? 0 : CPU_BUS_NUMBER_VALID;
+    for (unsigned i = 0; i < xeon->part->units; i++) {
+        *value = deposit64(*value, 8 * xeon->part->unit[i].stack_id, 8,
+                           MAX(socket->bus[i], 0));
+    }
+    return true;
+}
+
+static void add_stack(const Xeon *xeon, unsigned index, unsigned i)
+{
+    const XeonSocket *socket = &xeon->socket[index];
+    const XeonUnit *unit = &xeon->part->unit[i];
+    RootBus *bus = root_bus(socket->segment, socket->bus[i],
+                            socket->nodes[unit->pmu % 2]);
+    bool bad = socket->bad & BIT(unit->pmu);
+    uint32_t sad = 0;
+
+    if (xeon->part->map == XEON_MAP_MSR) {
+        root_bus_add_function(bus, PCI_DEVFN(5, 0), VTD_ID);
+        return;
+    }
+    sad = FIELD_DP32(sad, SAD_CONTROL_CFG, PACKAGE, index);
+    if (xeon->part->map == XEON_MAP_SAD) {
+        sad = FIELD_DP32(sad, SAD_CONTROL_CFG, STACK,
+                         bad ? NO_SUCH_STACK : unit->stack_id);
+    }
+    stl_le_p(root_bus_add_function(bus, 0, MMAP_ID) + A_SAD_CONTROL_CFG, sad);
+}
+
+static void add_msm(const Xeon *xeon, const XeonSocket *socket, RootBus *bus)
+{
+    uint8_t *config = root_bus_add_function(bus, PCI_DEVFN(3, 0), MSM_ID);
+    uint32_t valid = 3U << MSM_UBOX_BUS;
+
+    config[A_MSM_CPUBUSNO4 + MSM_UBOX_BUS - 16] = socket->ubox_bus;
+    config[A_MSM_CPUBUSNO4 + MSM_UBOX_BUS - 15] = socket->ubox_bus + 1;
+    for (unsigned i = 0; i < xeon->part->units; i++) {
+        if (socket->bus[i] >= 0) {
+            valid |= BIT(xeon->part->unit[i].stack_id);
+            config[A_MSM_CPUBUSNO0 + xeon->part->unit[i].stack_id] =
+                socket->bus[i];
+        }
+    }
+    stl_le_p(config + A_MSM_CPUBUSNO_VALID, socket->bad ? ~0U : valid);
+}
+
+static void add_discovery(const Xeon *xeon, unsigned index, RootBus *bus)
+{
+    uint8_t *config = root_bus_add_function(bus, PCI_DEVFN(3, 1), DISCOVERY_ID);
+    g_autofree char *name = g_strdup_printf("discovery%u", index);
+    hwaddr base = DISCOVERY_BASE + index * ROOT_BUS_BAR_SIZE;
+    MemoryRegion *rom = g_new0(MemoryRegion, 1);
+    uint64_t *entry, word = 0;
+
+    stl_le_p(config + A_DVSEC, PCI_EXT_CAP(PCI_EXT_CAP_ID_DVSEC, 1, 0));
+    stl_le_p(config + A_DVSEC_ENTRY, DVSEC_ENTRY_PMON);
+    root_bus_set_bar(bus, config, base);
+
+    memory_region_init_rom(rom, NULL, name, ROOT_BUS_BAR_SIZE, &error_fatal);
+    memory_region_add_subregion(get_system_memory(), base, rom);
+    entry = memory_region_get_ram_ptr(rom);
+
+    word = FIELD_DP64(word, GLOBAL, STRIDE, DISCOVERY_STRIDE);
+    stq_le_p(entry, FIELD_DP64(word, GLOBAL, MAX_UNITS, xeon->part->units));
+    stq_le_p(entry + 1, MSR_GLOBAL_CTL);
+
+    word = FIELD_DP64(0, UNIT, COUNTERS, 4);
+    word = FIELD_DP64(word, UNIT, CTL_OFFSET, 2);
+    word = FIELD_DP64(word, UNIT, WIDTH, 48);
+    word = FIELD_DP64(word, UNIT, CTR_OFFSET, 8);
+    word = FIELD_DP64(word, UNIT, STATUS_OFFSET, 1);
+    for (unsigned i = 0; i < xeon->part->units; i++) {
+        const XeonUnit *unit = &xeon->part->unit[i];
+
+        entry += DISCOVERY_STRIDE;
+        if (!(xeon->socket[index].absent & BIT(unit->pmu))) {
+            stq_le_p(entry, word);
+            stq_le_p(entry + 1, unit->msr);
+            stq_le_p(entry + 2, FIELD_DP64(BOX_TYPE_IIO, BOX, ID, unit->pmu));
+        }
+    }
+}
+
+static void add_pcu(const Xeon *xeon, RootBus *bus)
+{
+    uint8_t *config;
+
+    root_bus_add_function(bus, PCI_DEVFN(30, 0), PCU_CR0_ID);
+    config = root_bus_add_function(bus, PCI_DEVFN(30, 3), PCU_CR3_ID);
+    stl_le_p(config + A_CAPID4,
+             FIELD_DP32(0, CAPID4, CHOP, xeon->xcc ? CHOP_XCC : CHOP_MCC));
+}
+
+void xeon_map_init(const Xeon *xeon)
+{
+    for (unsigned index = 0; index < xeon->sockets; index++) {
+        const XeonSocket *socket = &xeon->socket[index];
+        RootBus *bus = root_bus(socket->segment, socket->ubox_bus,
+                                socket->nodes[0]);
+        uint8_t *ubox = root_bus_add_function(bus, PCI_DEVFN(8, 0),
+                                              xeon->part->ubox_id);
+
+        stl_le_p(ubox + A_UBOX_CPUNODEID, index);
+        stl_le_p(ubox + A_UBOX_GIDNIDMAP, GIDNIDMAP_IDENTITY);
+
+        for (unsigned i = 0; i < xeon->part->units; i++) {
+            if (socket->bus[i] >= 0) {
+                add_stack(xeon, index, i);
+            }
+        }
+        if (xeon->part->map == XEON_MAP_MSM) {
+            add_msm(xeon, socket, bus);
+            add_discovery(xeon, index, bus);
+            add_pcu(xeon, root_bus(socket->segment, socket->ubox_bus + 1,
+                                   socket->nodes[0]));
+        }
+    }
+}

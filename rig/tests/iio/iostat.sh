@@ -1,0 +1,248 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The map, and perf iostat's figures against the ledger. $MAP says what to expect.
+# shellcheck source=lib.sh
+. /opt/tests/iio/lib.sh
+
+DIRECTIONS=(in_read in_write out_read out_write)
+HEADINGS=("Inbound Read(MB)" "Inbound Write(MB)" "Outbound Read(MB)" "Outbound Write(MB)")
+
+declare -A RATES
+while read -r name value; do
+	RATES[$name]=$value
+done < <(ledger | grep -E '\.(in|out)_(read|write)\.rate ')
+
+mapfile -t PORTS < <(expected_ports | sed 's/.*<\(.*\)>/\1/')
+
+ports_of_die() {
+	expected_ports | sed -n "s/^S$1-.*<\(.*\)>/\1/p"
+}
+
+# iostat ARGUMENT...: its output goes to /tmp/out.
+iostat() {
+	perf iostat "$@" 2>/tmp/out && return
+	result "$(head -n 1 /tmp/out)"
+	fail "$(</tmp/out)"
+}
+
+# expect_traffic SECONDS PORT...: stdin has a line for each, with four figures after the port.
+expect_traffic() {
+	local seconds=$1 port figures expected i seen=()
+
+	shift
+	while read -r port figures; do
+		read -ra figures <<<"$figures"
+		seen+=("$port")
+		for i in 0 1 2 3; do
+			expected=$((${RATES[iio.$port.${DIRECTIONS[i]}.rate]:-0} * seconds >> 20))
+			if [[ ${figures[i]:-} != +([0-9]) ]] ||
+				((figures[i] * 100 < expected * 99 || figures[i] * 100 > expected * 101)); then
+				result "${figures[i]:-no} MB for $port, not $expected"
+				fail "that is its ${DIRECTIONS[i]}: $(</tmp/out)"
+			fi
+		done
+	done
+	result "${#seen[@]} lines, each within 1%"
+	expect_eq "the ports" "${seen[*]}" "$*"
+}
+
+table_rows() {
+	grep -E '^[0-9a-f]{4}:' /tmp/out
+}
+
+list() {
+	iostat list
+	expect_ports "$(</tmp/out)"
+}
+
+plain() {
+	iostat -- sleep 100
+	table_rows | expect_traffic 100 "${PORTS[@]}"
+}
+
+# port PORT...: in any case, and without leading zeros
+port() {
+	local list
+
+	list=$(IFS=,; echo "${*/#000/}")
+	iostat "${list^^}" sleep 100
+	table_rows | expect_traffic 100 "$@"
+}
+
+chosen() {
+	port "${PORTS[-1]}" "${PORTS[0]}"
+}
+
+# cpus LIST DIE
+cpus() {
+	iostat -C "$1" -- sleep 100
+	# shellcheck disable=SC2046
+	table_rows | expect_traffic 100 $(ports_of_die "$2")
+	expect_eq "the warnings" "$(grep -ci 'warning\|No CPU' /tmp/out)" 0
+}
+
+# port_on_cpu PORT CPU
+port_on_cpu() {
+	iostat "$1" -C "$2" -- sleep 100
+	table_rows | expect_traffic 100 "$1"
+}
+
+# The last CPU owns no PMU.
+last_die() {
+	cpus $(($(nproc) - 1)) "$(expected_ports | cut -c 2 | sort | tail -n 1)"
+}
+
+# interval [PORT]
+interval() {
+	local ports=("$@")
+
+	(($#)) || ports=("${PORTS[@]}")
+	iostat "$@" -I 100000 --interval-count 3
+	sed -n 's/^ *[0-9]*\.[0-9]\{9\} //p' /tmp/out |
+		expect_traffic 100 "${ports[@]}" "${ports[@]}" "${ports[@]}"
+}
+
+# heading [SECONDS]
+heading() {
+	iostat -x ';' -- sleep "${1:-0}"
+	result "\`$(head -n 1 /tmp/out | cut -c 1-22)…\`"
+	expect_eq "the heading" "$(head -n 1 /tmp/out)" "port;$(printf '%s;' "${HEADINGS[@]}")"
+}
+
+csv() {
+	heading 100
+	tail -n +2 /tmp/out | tr ';' ' ' | expect_traffic 100 "${PORTS[@]}"
+}
+
+# json_rows PREFIX: of the lines that are exactly such an object. Others have no figures.
+json_rows() {
+	local pattern="^{$1\"port\" : \"\\([^\"]*\\)\"" heading
+
+	for heading in "${HEADINGS[@]}"; do
+		pattern+=", \"$heading\" : \"\\([0-9]*\\)\""
+	done
+	if [[ $(</tmp/out) != '{'* ]]; then
+		result "it is not JSON" >&2
+		fail "$(</tmp/out)"
+	fi
+	sed "s/$pattern}\$/\\1 \\2 \\3 \\4 \\5/" /tmp/out >/tmp/rows
+}
+
+json() {
+	iostat -j -- sleep 100
+	json_rows ""
+	expect_traffic 100 "${PORTS[@]}" </tmp/rows
+}
+
+json_interval() {
+	iostat -j -I 100000 --interval-count 2
+	json_rows '"interval" : [0-9]*\.[0-9]*, '
+	expect_traffic 100 "${PORTS[@]}" "${PORTS[@]}" </tmp/rows
+}
+
+# Another user wants all four counters of the first two PMUs, on every die.
+multiplexed() {
+	local pmu groups=() clock
+
+	for pmu in $(expected_ports | sed 's/^S.-//; s/<.*//' | uniq | head -n 2); do
+		echo 1000 >"/sys/devices/$pmu/perf_event_mux_interval_ms"
+		clock=$pmu/event=1/
+		groups+=(-e "{$clock,$clock,$clock,$clock}")
+	done
+	perf stat -a "${groups[@]}" -o /tmp/rival perf iostat -o /tmp/out -- sleep 100
+	grep -q '([345][0-9]\.[0-9]*%)' /tmp/rival || fail "it had the counters to itself: $(</tmp/rival)"
+	table_rows | expect_traffic 100 "${PORTS[@]}"
+}
+
+# rejected WORD MESSAGE
+rejected() {
+	if perf iostat "$1" -- true 2>/tmp/out; then
+		result "it counts $(table_rows | cut -d ' ' -f 1)"
+		fail "$1 was accepted"
+	fi
+	result "$(head -n 1 /tmp/out | sed 's/.*: //')"
+	grep -F "$2" /tmp/out
+}
+
+trailing_digit() {
+	rejected "${PORTS[2]}0" "format: ${PORTS[2]}0"
+}
+
+bus_alone() {
+	rejected 17 "format: 17"
+}
+
+mistakes() {
+	rejected zz:17 "format: zz:17"
+	rejected "${PORTS[0]}x" "format: ${PORTS[0]}x"
+	rejected 0:FD "0000:fd were not found"
+
+	iostat "0:fd,${PORTS[0]},${PORTS[0]}" sleep 100
+	grep "0000:fd were not found" /tmp/out
+	table_rows | expect_traffic 100 "${PORTS[0]}"
+}
+
+quoted_command() {
+	iostat -- bash -c 'echo one two >/tmp/words'
+	result "the command wrote '$(cat /tmp/words 2>/dev/null)'"
+	expect_eq "what the command wrote" "$(</tmp/words)" "one two"
+}
+
+# The owner of die 1 changes, and then the die has no CPU.
+hotplug() {
+	local cpu=/sys/devices/system/cpu/cpu
+
+	echo 0 >${cpu}2/online
+	plain
+	echo 0 >${cpu}3/online
+	list
+	iostat -- sleep 100
+	expect_eq "the warnings" "$(grep -c 'No CPU to count' /tmp/out)" "$(ports_of_die 1 | wc -l)"
+	# shellcheck disable=SC2046
+	table_rows | expect_traffic 100 $(ports_of_die 0)
+	echo 1 | tee ${cpu}2/online ${cpu}3/online
+	plain
+}
+
+# The ports that perf as released lists on this kernel
+stock_perf() {
+	expect_ports "$(perf-stock iostat list 2>&1)"
+}
+
+unsupported() {
+	map
+	! perf iostat list 2>/tmp/out || fail "perf iostat found ports"
+	grep "not supported" /tmp/out
+	expect_eq "the PMUs" "$(cat /sys/devices/uncore_iio_{?,??}/alias | wc -l)" 12
+}
+
+# Stock maps no machine that has so many, so each is the first PMU under another name.
+made_up_pmu_10() {
+	local pmus=/tmp/sys/bus/event_source/devices pmu
+
+	mkdir -p /tmp/sys/devices/system/node
+	ln -s /sys/devices/system/cpu /tmp/sys/devices/system
+	echo 0 >/tmp/sys/devices/system/node/possible
+	for pmu in {0..10}; do
+		mkdir -p "$pmus/uncore_iio_$pmu"
+		ln -s /sys/devices/uncore_iio_0/{type,cpumask,format} "$pmus/uncore_iio_$pmu"
+		printf '0000:%02x\n' "$pmu" >"$pmus/uncore_iio_$pmu/die0"
+	done
+	if ! SYSFS_PATH=/tmp/sys perf iostat list 2>/tmp/out; then
+		result "it looks for \`$(grep -o 'uncore_iio_[a-f]' /tmp/out | head -n 1)\`, and fails"
+		fail "$(</tmp/out)"
+	fi
+	MAP=$(for pmu in {0..10}; do printf '%d=%02x ' "$pmu" "$pmu"; done) expect_ports "$(</tmp/out)"
+}
+
+perf_test() {
+	perf test -v iostat 2>&1 | tee /tmp/out
+	grep -q 'iostat .*: Ok' /tmp/out
+}
+
+USUAL=(map list plain chosen last_die interval csv json json_interval multiplexed)
+
+# Among the arguments, "usual" stands for all of those.
+[ "${1:-}" != usual ] || SCRIPT_ARGUMENTS=("${USUAL[@]}" "${@:2}")
+run_cases "${USUAL[@]}"

@@ -1,0 +1,47 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Loading and unloading intel-uncore. $MAP says what to expect.
+# shellcheck source=lib.sh
+. /opt/tests/iio/lib.sh
+
+CPU=/sys/devices/system/cpu/cpu
+
+load() {
+	insmod /lib/modules/intel-uncore.ko
+}
+
+reload() {
+	local round
+
+	for round in 1 2; do
+		echo "round $round"
+		load
+		map
+		rmmod intel_uncore
+	done
+}
+
+read_while_unloading() {
+	local reads=0
+
+	load
+	rmmod intel_uncore &
+	while read -r _ </sys/devices/uncore_iio_3/die0; do
+		reads=$((reads + 1))
+	done
+	wait $!
+	result "the file goes away"
+	expect_range "the reads" $reads 1 1000000
+}
+
+# Only a CPU of its own can tell a Skylake die's buses.
+offline_die() {
+	echo 0 | tee ${CPU}2/online ${CPU}3/online
+	load
+	echo 1 | tee ${CPU}2/online ${CPU}3/online
+	MAP="0=00 1=17 2=3a 3=5d" map
+	rmmod intel_uncore
+}
+
+run_cases reload read_while_unloading
