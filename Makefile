@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The public commands. scripts/glue/ does the work, and reads CACHE, JOBS, ONLY,
-# OUT, KERNEL_SRC, QEMU_SRC and SPARSE_SRC from the environment that make sets.
+# The public commands. scripts/glue/ does the work, and reads the variables of
+# docs/building.md from the environment that make sets.
 
-COMMANDS := demo test compare bench series tree refresh fetch
+COMMANDS := demo test compare bench series apply dist check-series tree refresh fetch
 
 .PHONY: help $(COMMANDS)
 .NOTPARALLEL:
@@ -14,6 +14,10 @@ help:
 	@echo 'make compare           each fix, on the stock and the patched kernel'
 	@echo 'make bench [ONLY=glob] what the series costs, beside stock'
 	@echo 'make series OUT=dir    export the patches, ready for git am'
+	@echo 'make apply KERNEL_SRC=dir [TOPICS=...]'
+	@echo '                       put them on a new branch of your own tree'
+	@echo 'make dist [OUT=dir]    a tarball of this repository'
+	@echo 'make check-series      build, lint and boot every patch; ONLY=topic for one'
 	@echo 'make tree              git trees of Linux and QEMU, with the patches as commits'
 	@echo 'make refresh           write those commits back into this repository'
 	@echo 'make fetch             download everything now, so that the rest runs offline'

@@ -8,7 +8,8 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from . import Error, bench, boards, export, guest, run, sources, suite, tree
+from . import Error, apply, bench, boards, dist, export, guest, run, sources, suite, tree
+from .check.main import main as check_series
 from .series import LINUX, QEMU
 from .steps import catch_signals, chosen, say
 
@@ -67,7 +68,8 @@ def fetch() -> int:
 
 
 COMMANDS: dict[str, Callable[[], int]] = {
-    "bench": bench.main, "compare": lambda: suite.main("compare/"), "demo": demo, "fetch": fetch,
+    "apply": apply.main, "bench": bench.main, "check-series": check_series,
+    "compare": lambda: suite.main("compare/"), "demo": demo, "dist": dist.main, "fetch": fetch,
     "refresh": refresh, "series": series, "test": suite.main, "tree": make_tree}
 
 

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""How each thing is built. Each function returns it from the cache, keyed by all its inputs."""
+"""How each thing is built. Each function returns it from the cache, keyed by all its inputs.
+
+Where one takes `at`, that is a commit within the series, to build in place of its tip.
+"""
 
 import re
 import shutil
@@ -111,15 +114,16 @@ def kbuild(shop: Workshop, arch: Arch, *arguments: Word) -> None:
              KBUILD_BUILD_USER="rig", KBUILD_BUILD_HOST="rig", KBUILD_BUILD_VERSION="1")
 
 
-def _fragments(arch: Arch, flavor: str) -> list[Path]:
+def fragments(arch: Arch, flavor: str) -> list[Path]:
     names = ["common", arch.name, *(prefix + name for name in FLAVORS[flavor]
                                     for prefix in ("", f"{arch.name}-"))]
     return [path for name in names if (path := CONFIGS / f"{name}.config").exists()]
 
 
-def configure(shop: Workshop, arch: Arch, stock: bool, flavor: str) -> None:
-    """tinyconfig plus our fragments. Kconfig drops an option silently, so check each."""
-    wanted = "".join(path.read_text() for path in _fragments(arch, flavor))
+def configure(shop: Workshop, arch: Arch, partial: bool, flavor: str) -> None:
+    """tinyconfig plus our fragments. Kconfig drops an option silently, so check each. Only a
+    `partial` tree, which lacks some or all of the series, need not know them all."""
+    wanted = "".join(path.read_text() for path in fragments(arch, flavor))
     config = shop.obj / ".config"
     kbuild(shop, arch, "tinyconfig")
     config.write_text(config.read_text() + wanted)
@@ -127,15 +131,15 @@ def configure(shop: Workshop, arch: Arch, stock: bool, flavor: str) -> None:
 
     result = config.read_text()
     for name, value in dict(re.findall(r"(?m)^(CONFIG_\w+)=(.*)", wanted)).items():
-        added_by_series = stock and name not in result
+        added_by_series = partial and name not in result
         if f"\n{name}={value}\n" not in result and not added_by_series:
             raise StepFailed(f"{name}={value} from rig/configs did not reach {config}")
 
 
-def kernel(arch: Arch, stock: bool, flavor: str = "test") -> Path:
+def kernel(arch: Arch, stock: bool, flavor: str = "test", at: str = "") -> Path:
     """The image. Its modules are in the directory `modules` beside it."""
     def recipe(shop: Workshop, out: Path) -> None:
-        configure(shop, arch, stock, flavor)
+        configure(shop, arch, stock or bool(at), flavor)
         modular = "modules" in FLAVORS[flavor]
         kbuild(shop, arch, Path(arch.image).name, *(["modules"] if modular else []))
         shutil.copy(shop.obj / arch.image, out / "Image")
@@ -144,16 +148,18 @@ def kernel(arch: Arch, stock: bool, flavor: str = "test") -> Path:
         for module in (shop.obj / "modules.order").read_text().split() if modular else ():
             shutil.copy((shop.obj / module).with_suffix(".ko"), out / "modules")
 
-    commit = _linux(stock)
-    inputs = _linux_files(commit, "(?!Documentation/.*rst$|tools/(?:perf|testing)/)")
+    commit = at or _linux(stock)
+    other = "x86" if arch.name == "arm64" else "arm64"
+    inputs = _linux_files(commit, "(?!MAINTAINERS|Documentation/(?:ABI/|.*rst$)|"
+                                  f"tools/(?:perf|testing)/|arch/{other}/)")
     # The debug options change every object file; the rest can share a directory.
     name = arch.name if "debug" in FLAVORS[flavor] else f"{arch.name}-{flavor}"
     title = f"the {'stock' if stock else 'patched'} {arch.name} {flavor} kernel"
-    return _built(LINUX.source, commit, name, _key(arch.gcc, inputs, *_fragments(arch, flavor)),
+    return _built(LINUX.source, commit, name, _key(arch.gcc, inputs, *fragments(arch, flavor)),
                   title, recipe) / "Image"
 
 
-def perf(arch: Arch, stock: bool) -> Path:
+def perf(arch: Arch, stock: bool, at: str = "") -> Path:
     """A tree to install as /usr: perf, and the scripts of its iostat command and some tests."""
     compiler = _quick_cc(arch.gcc)
     # Whatever the target, JEVENTS_MODEL alone would have every Intel CPU's metrics generated.
@@ -177,24 +183,26 @@ def perf(arch: Arch, stock: bool) -> Path:
             for test in tests.glob(pattern):
                 shop.run(["install", "-D", test, scripts / "tests" / test.relative_to(tests)])
 
-    commit = _linux(stock)
+    commit = at or _linux(stock)
     inputs = _linux_files(
         commit, "Makefile|scripts/|include/uapi/|tools/(?!testing/)|arch/[^/]+/(?:tools|include)/")
     return _built(LINUX.source, commit, f"perf-{arch.name}", _key(arch.gcc, compiler, inputs),
                   f"perf for {arch.name}", recipe)
 
 
-def selftests(arch: Arch) -> Path:
-    """Always the series' own: stock has none of them."""
+def selftests(arch: Arch, at: str = "") -> Path:
+    """Always from the patched tree, so that both kernels take the same tests."""
     def recipe(shop: Workshop, out: Path) -> None:
         # kselftest's makefiles do not track headers or flags.
         cache.remove(shop.obj / "kselftest")
-        shop.run(["make", "-C", shop.src / "tools/testing/selftests", f"-j{jobs()}",
-                  f"O={shop.obj}", *arch.make_variables(), f"TARGETS={' '.join(arch.selftests)}",
+        top = shop.src / "tools/testing/selftests"
+        targets = [name for name in arch.selftests if not at or (top / name / "Makefile").exists()]
+        shop.run(["make", "-C", top, f"-j{jobs()}",
+                  f"O={shop.obj}", *arch.make_variables(), f"TARGETS={' '.join(targets)}",
                   "FORCE_TARGETS=1", "USERCFLAGS=-Werror", "USERLDFLAGS=-static",
                   f"INSTALL_PATH={out}", "install"])
 
-    commit = _linux(stock=False)
+    commit = at or _linux(stock=False)
     inputs = _linux_files(commit, "tools/(?!perf/)")
     return _built(LINUX.source, commit, f"selftests-{arch.name}", _key(arch.gcc, inputs),
                   f"the selftests for {arch.name}", recipe)

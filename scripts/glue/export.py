@@ -4,12 +4,23 @@
 import json
 import re
 import tempfile
+from collections.abc import Iterator
+from email.utils import formataddr, parseaddr
 from pathlib import Path
 
 from . import Error, cache
 from .series import RFC, Series, topics
 
 MANIFEST = ".exported"
+
+# A cover letter ends with these lines, which become its headers.
+RECIPIENT = re.compile(r"(?m)^(To|Cc): (.+)\n")
+
+
+def _address_headers(cover: str) -> Iterator[str]:
+    for header in ("To", "Cc"):
+        if found := [who for kind, who in RECIPIENT.findall(cover) if kind == header]:
+            yield f"{header}: " + ",\n\t".join(formataddr(parseaddr(who)) for who in found)
 
 
 def mails(series: Series, base: str, tip: str) -> dict[str, bytes]:
@@ -22,9 +33,10 @@ def mails(series: Series, base: str, tip: str) -> dict[str, bytes]:
             git("format-patch", "--cover-letter", "--numbered", "--zero-commit", "--no-signature",
                 "--stat=72", "-o", scratch, f"{topic.commits[0]}^..{topic.commits[-1]}")
             cover, *patches = sorted(Path(scratch).iterdir())
-            title, _, blurb = topic.cover.partition("\n\n")
+            title, _, blurb = RECIPIENT.sub("", topic.cover).partition("\n\n")
+            headers = "".join(f"\n{line}" for line in _address_headers(topic.cover))
             files[f"{topic.name}/{cover.name}"] = (
-                cover.read_text().replace("*** SUBJECT HERE ***", title.strip())
+                cover.read_text().replace("*** SUBJECT HERE ***", title.strip() + headers)
                 .replace("*** BLURB HERE ***", blurb.strip()).encode())
             for patch in patches:
                 name = f"{topic.name}/{patch.name.replace('-RFC-', '-', 1)}"

@@ -175,8 +175,10 @@ def prepare(board: Board, stock: bool = False, kernel: Path | None = None,
             extras: Collection[str] = initramfs.EXTRAS) -> Guest:
     """Build whatever this guest needs."""
     files = initramfs.copies(copy)
-    if kernel:
-        _check_image(kernel, board)
+    # UEFI would answer a wrong file with its own shell, and wait there.
+    if kernel and image_arch(kernel) != board.arch.name:
+        raise Error(f"{kernel} is not a kernel image for {board.name}: "
+                    f"use {board.arch.image} from the build directory")
     with building_qemu([board.arch]):
         files = initramfs.contents(board.arch, stock, extras) | files
         if not kernel:
@@ -185,8 +187,7 @@ def prepare(board: Board, stock: bool = False, kernel: Path | None = None,
     return Guest(board, build.qemu(board.arch), kernel, files, append)
 
 
-def _check_image(kernel: Path, board: Board) -> None:
-    """UEFI would answer a wrong file with its own shell, and wait there."""
+def image_arch(kernel: Path) -> str | None:
     if not kernel.is_file():
         raise Error(f"there is no kernel image {kernel}")
     with kernel.open("rb") as file:
@@ -194,11 +195,7 @@ def _check_image(kernel: Path, board: Board) -> None:
     # The magic of each architecture's boot protocol. An arm64 image may also be
     # an EFI application that unpacks itself, or in gzip, which QEMU unpacks.
     if header[0x202:0x206] == b"HdrS":
-        arch = "x86_64"
-    elif header[56:60] == b"ARM\x64" or header.startswith((b"MZ", b"\x1f\x8b")):
-        arch = "arm64"
-    else:
-        arch = None
-    if arch != board.arch.name:
-        raise Error(f"{kernel} is not a kernel image for {board.name}: "
-                    f"use {board.arch.image} from the build directory")
+        return "x86_64"
+    if header[56:60] == b"ARM\x64" or header.startswith((b"MZ", b"\x1f\x8b")):
+        return "arm64"
+    return None

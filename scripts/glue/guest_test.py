@@ -24,19 +24,21 @@ class GuestTest:
     command: str
     stock: bool = False
     flavor: str = "test"
-    # The command runs perf-stock.
+    # The command runs perf-stock, or a selftest that it does not name by its path.
     stock_perf: bool = False
+    selftests: bool = False
     append: str = ""
     settings: dict[str, str | int] = field(default_factory=dict)
     timeout: float = 2 * guest.DEFAULT_TIMEOUT
+    kernel: Path | None = None
 
     def prepare(self, logs: Path) -> Job:
         """Build what the test needs. The job that this returns only runs it."""
-        extras = [initramfs.SELFTESTS] if initramfs.SELFTESTS in self.command else []
+        extras = [initramfs.SELFTESTS] * (self.selftests or initramfs.SELFTESTS in self.command)
         extras += [initramfs.STOCK_PERF] if self.stock_perf else []
         machine = guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
-                                append=f"{QUICK_BOOT} {self.append}", flavor=self.flavor,
-                                extras=extras)
+                                self.kernel, append=f"{QUICK_BOOT} {self.append}",
+                                flavor=self.flavor, extras=extras)
         logs.mkdir(parents=True, exist_ok=True)
         return partial(self._run, machine, logs)
 

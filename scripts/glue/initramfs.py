@@ -19,13 +19,16 @@ STOCK_PERF = "opt/perf-stock"
 EXTRAS = (SELFTESTS, STOCK_PERF)
 
 
-def contents(arch: Arch, stock: bool, extras: Collection[str]) -> dict[str, Path]:
-    """Guest path to host path. Builds what is missing."""
+def shell(arch: Arch) -> dict[str, Path]:
+    """The least that can run a command, as guest path to host path"""
     debs = sources.debs(f"guest-{arch.name}")
-    files = {
-        "init": GUEST / "init",
-        "bin/bash": debs / "bin/bash-static",
-        "bin/busybox": debs / "bin/busybox",
+    return {"init": GUEST / "init", "bin/bash": debs / "bin/bash-static",
+            "bin/busybox": debs / "bin/busybox"}
+
+
+def contents(arch: Arch, stock: bool, extras: Collection[str]) -> dict[str, Path]:
+    """Builds what is missing."""
+    files = shell(arch) | {
         "usr/bin": build.guest_programs(arch),
         "opt/doc": build.manuals(arch),
         "opt/tests": REPO / "rig/tests",

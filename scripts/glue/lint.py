@@ -44,11 +44,20 @@ def _patches(series: Series) -> dict[str, bytes]:
     return {name: mails[name] for name in mails["series"].decode().split()}
 
 
+def _check_patch(name: str, mail: bytes, stock: Path) -> Case:
+    return _check(name, [*CHECKPATCH, "--no-signoff", "--ignore", ",".join(PATCH_IGNORE), "-"],
+                  stock, mail)
+
+
+def check_patch(base: str, mail: bytes) -> str | None:
+    with workshop.enter(LINUX.source, base, "checkpatch", "Running checkpatch") as shop:
+        return _check_patch("", mail, shop.src).failure
+
+
 def kernel_style() -> list[Case]:
     base, _ = build.snapshot(LINUX)
     with workshop.enter(LINUX.source, base, "checkpatch", "Running checkpatch") as shop:
-        cases = [_check(name, [*CHECKPATCH, "--no-signoff", "--ignore", ",".join(PATCH_IGNORE),
-                               "-"], shop.src, patch) for name, patch in _patches(LINUX).items()]
+        cases = [_check_patch(name, mail, shop.src) for name, mail in _patches(LINUX).items()]
         return cases + [_check(str(path.relative_to(REPO)), [*CHECKPATCH, "-f", path], shop.src)
                         for path in _own_files() if path.suffix in (".c", ".h")]
 
@@ -82,7 +91,7 @@ def _sparse_log(arch: build.Arch, commit: str, files: list[str]) -> str:
     checker = build.sparse()
     with workshop.enter(LINUX.source, commit, f"sparse-{arch.name}",
                         f"Running sparse for {arch.name}") as shop:
-        build.configure(shop, arch, stock=False, flavor="test")
+        build.configure(shop, arch, partial=False, flavor="test")
         objects = [path.removesuffix(".c") + ".o" for path in files]
         for name in objects:
             (shop.obj / name).unlink(missing_ok=True)

@@ -7,6 +7,7 @@ docs/series.md describes the stored form.
 import os
 import re
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,47 @@ LITTER = re.compile(r"~$|\.(orig|rej)$|/\.[^/]*\.sw.$|/__pycache__/")
 class File:
     data: bytes
     executable: bool = False
+
+
+@dataclass(frozen=True)
+class Patch:
+    shown: str
+    message: str
+    hunks: bytes
+    new_files: dict[str, File]
+
+    def stage(self, git: Git, target: str) -> None:
+        """Apply it to the index. `target` says what that holds."""
+        try:
+            if self.hunks:
+                git("apply", "--cached", "--whitespace=nowarn", stdin=self.hunks)
+        except GitError as error:
+            cause = error.stderr.splitlines()[0].removeprefix("error: ")
+            raise Error(f"{self.shown} does not apply to {target}: {cause}") from error
+        for path, file in self.new_files.items():
+            if git("ls-files", "--", path):
+                raise Error(f"{self.shown} adds {path}, which {target} has already")
+            blob = git("hash-object", "-w", "--stdin", stdin=file.data)
+            git("update-index", "--add", "--cacheinfo", "100755" if file.executable else "100644",
+                blob, path)
+
+    def unstage(self, git: Git) -> bool:
+        """Take it out of the index. False if it is not in there."""
+        try:
+            if self.hunks:
+                git("apply", "--cached", "--reverse", "--whitespace=nowarn", stdin=self.hunks)
+            if self.new_files:
+                git("ls-files", "--error-unmatch", "--", *self.new_files)
+        except GitError:
+            return False
+        return True
+
+
+@dataclass(frozen=True)
+class StoredTopic:
+    name: str
+    cover: str
+    patches: list[Patch]
 
 
 @dataclass(frozen=True)
@@ -64,7 +106,7 @@ class Series:
             store("update-ref", ref, tip)
         return base, tip
 
-    def apply(self, files: dict[str, File], base: str) -> str:
+    def parse(self, files: dict[str, File]) -> list[StoredTopic]:
         unused = dict(files)
 
         def take(path: str) -> File:
@@ -73,40 +115,33 @@ class Series:
                 raise Error(f"{self._shown(path)} {why} in the series")
             return unused.pop(path)
 
-        tip, topic = base, None
-        with tempfile.TemporaryDirectory() as scratch:
-            git = self.source.store().using(Path(scratch, "index"))
-            git("read-tree", base)
-            for entry in take("patches/series").data.decode().split():
-                if entry.split("/")[0] != topic:
-                    topic = entry.split("/")[0]
-                    cover = take(f"patches/{topic}/{COVER_FILE}").data.decode()
-                    tip = git.commit_index(f"cover: {topic}: {cover}", tip)
-                message, _, rest = take(f"patches/{entry}").data.partition(b"\n---\n")
-                listing, start, hunks = rest.partition(b"diff --git ")
-                if hunks:
-                    self._apply_hunks(git, f"patches/{entry}", start + hunks)
-                for path in re.findall(f"^{NEW_FILE}(.+)", listing.decode(), re.MULTILINE):
-                    if git.resolve(f"{tip}:{path}"):
-                        raise Error(f"{self._shown(f'patches/{entry}')} adds {path}, "
-                                    f"which this {self.name} source has already")
-                    file = take(path)
-                    blob = git("hash-object", "-w", "--stdin", stdin=file.data)
-                    git("update-index", "--add", "--cacheinfo",
-                        "100755" if file.executable else "100644", blob, path)
-                tip = git.commit_index(message.decode() + "\n", tip)
+        found: list[StoredTopic] = []
+        for entry in take("patches/series").data.decode().split():
+            name = entry.split("/")[0]
+            if not found or found[-1].name != name:
+                cover = take(f"patches/{name}/{COVER_FILE}").data.decode()
+                found.append(StoredTopic(name, cover, []))
+            message, _, rest = take(f"patches/{entry}").data.partition(b"\n---\n")
+            listing, start, hunks = rest.partition(b"diff --git ")
+            added = re.findall(f"^{NEW_FILE}(.+)", listing.decode(), re.MULTILINE)
+            found[-1].patches.append(Patch(self._shown(f"patches/{entry}"), message.decode() + "\n",
+                                           start + hunks, {path: take(path) for path in added}))
         if unused:
             raise Error(f"no patch owns {', '.join(map(self._shown, unused))}. "
                         f"Add a new file in tree/{self.name}, commit it, and run make refresh")
-        return tip
+        return found
 
-    def _apply_hunks(self, git: Git, patch: str, hunks: bytes) -> None:
-        try:
-            git("apply", "--cached", "--whitespace=nowarn", stdin=hunks)
-        except GitError as error:
-            cause = error.stderr.splitlines()[0].removeprefix("error: ")
-            raise Error(f"{self._shown(patch)} does not apply to {self.name} "
-                        f"{self.source.version}: {cause}") from error
+    def apply(self, files: dict[str, File], base: str) -> str:
+        tip = base
+        with tempfile.TemporaryDirectory() as scratch:
+            git = self.source.store().using(Path(scratch, "index"))
+            git("read-tree", base)
+            for topic in self.parse(files):
+                tip = git.commit_index(f"cover: {topic.name}: {topic.cover}", tip)
+                for patch in topic.patches:
+                    patch.stage(git, f"{self.name} {self.source.version}")
+                    tip = git.commit_index(patch.message, tip)
+        return tip
 
     def render(self, git: Git, base: str, tip: str) -> dict[str, File]:
         """The stored form of these commits."""
@@ -178,6 +213,23 @@ LINUX = Series("linux", REPO,
 QEMU = Series("qemu", REPO / "rig/qemu", ("accel", "configs", "hw", "include", "target"))
 
 
+def needs(cover: str) -> list[str]:
+    """The topics that a cover letter's `Needs:` line names."""
+    return " ".join(re.findall(r"(?m)^Needs: (.*)", cover)).replace(",", " ").split()
+
+
+def with_needs(stored: list[StoredTopic], names: Collection[str]) -> list[StoredTopic]:
+    """Those topics and all that they need, in the series' order."""
+    known = [topic.name for topic in stored]
+    wanted = set(names)
+    for topic in reversed(stored):
+        if topic.name in wanted:
+            wanted.update(needs(topic.cover))
+    if unknown := sorted(wanted - set(known)):
+        raise Error(f"there is no topic '{unknown[0]}'. The topics are {', '.join(known)}")
+    return [topic for topic in stored if topic.name in wanted]
+
+
 def message(git: Git, commit: str) -> str:
     return git("log", "-1", "--format=%B", commit) + "\n"
 
@@ -198,6 +250,8 @@ def topics(git: Git, base: str, tip: str) -> list[Topic]:
                 raise Error(f"'{subject}' is a cover letter, so it must change no file")
             if any(topic.name == cover[1] for topic in found):
                 raise Error(f"the topic {cover[1]} has two cover letters")
+            if late := sorted(set(needs(cover[2])) - {topic.name for topic in found}):
+                raise Error(f"the topic {cover[1]} needs {late[0]}, which does not come before it")
             found.append(Topic(cover[1], cover[2], []))
         elif not found:
             raise Error(f"'{subject}' is in no topic: put an empty commit "

@@ -48,10 +48,10 @@ class Source:
         if not store.resolve(ref):
             with cache.lock(f"source-{self.name}") as lock:
                 if not store.resolve(ref):
-                    store("update-ref", ref, self._import_tarball(store, self._download(), lock))
+                    store("update-ref", ref, self._import_tarball(store, self.download(), lock))
         return store("rev-parse", ref)
 
-    def _download(self) -> Path:
+    def download(self) -> Path:
         path = cache.directory("downloads") / self.file
         if not path.exists():
             partial = path.with_name(f"{self.file}.partial")

@@ -8,17 +8,25 @@ import textwrap
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from . import REPO, Error, boards, build, cache, guest, lint, table
-from .compare import Comparison
+from . import REPO, Error, boards, build, cache, guest, lint, report, table, upstream
+from .compare import Boot, Comparison
 from .guest_test import RUN, GuestTest, Job, read_cases
-from .steps import chosen, duration, jobs, process_group, say, waiting_for
+from .report import Result
+from .steps import chosen, duration, jobs, process_group, waiting_for
 from .tap import Case
 
 HOST_TESTS = REPO / "scripts/tests"
+
+
+@dataclass(frozen=True)
+class Entry:
+    # Given its log directory, builds what the test needs and returns a job
+    prepare: Callable[[Path], Job]
+    guests: list[GuestTest]
 
 
 def _host_test(module: Path, logs: Path) -> list[Case]:
@@ -39,82 +47,102 @@ def _arch(test: GuestTest) -> str:
 def _build_kernels(tests: list[GuestTest]) -> None:
     """All that are stock, and then all that are patched. The series changes a header that a
     sixth of the kernel includes, so each switch of the checkout costs minutes."""
-    kernels = {(test.stock, test.flavor, _arch(test)) for test in tests}
+    kernels = {(test.stock, test.flavor, _arch(test)) for test in tests if not test.kernel}
     with guest.building_qemu(build.ARCHES[arch] for arch in sorted({each[2] for each in kernels})):
         for stock, flavor, arch in sorted(kernels, reverse=True):
             build.kernel(build.ARCHES[arch], stock, flavor)
 
 
-def _catalogue(tests: dict[str, GuestTest],
-               comparison: Comparison) -> dict[str, Callable[[Path], Job]]:
-    """Every test by name. Given its log directory, each builds what it needs and returns a job."""
-    def ready(job: Job) -> Callable[[Path], Job]:
-        return lambda logs: job
+def _catalogue(comparison: Comparison) -> dict[str, Entry]:
+    def ready(job: Job) -> Entry:
+        return Entry(lambda logs: job, [])
 
-    def host(module: Path) -> Callable[[Path], Job]:
-        return lambda logs: partial(_host_test, module, logs)
+    def host(module: Path) -> Entry:
+        return Entry(lambda logs: partial(_host_test, module, logs), [])
 
-    return ({name: test.prepare for name, test in tests.items()}
-            | {name: boot.prepare for name, boot in comparison.boots.items()}
+    with table(REPO / "rig/tests/suite.toml") as entries:
+        tests = {name: GuestTest(**entry) for name, entry in entries.items()}
+    pairs: dict[str, Boot | upstream.Borrowed] = {**comparison.boots, **upstream.load()}
+    return ({name: Entry(test.prepare, [test]) for name, test in tests.items()}
+            | {name: Entry(pair.prepare, [pair.test, replace(pair.test, stock=True)])
+               for name, pair in pairs.items()}
             | {f"host/{module.stem.removeprefix('test_')}": host(module)
                for module in sorted(HOST_TESTS.glob("test_*.py"))}
             | {name: ready(check) for name, check in lint.CHECKS.items()})
 
 
-def _timed(job: Job) -> tuple[list[Case], float]:
+def _on_board(catalogue: dict[str, Entry], board: str) -> dict[str, Entry]:
+    boards.load(board, {})
+    return {name: entry for name, entry in catalogue.items()
+            if any(test.board == board for test in entry.guests)}
+
+
+def _with_image(catalogue: dict[str, Entry], image: Path) -> dict[str, Entry]:
+    """The tests that boot nothing but the patched test kernel of the image's architecture"""
+    arch = guest.image_arch(image)
+    tests = {name: replace(entry.guests[0], kernel=image) for name, entry in catalogue.items()
+             if [(test.stock, test.flavor, _arch(test)) for test in entry.guests]
+             == [(False, "test", arch)]}
+    if not tests:
+        raise Error(f"{image} is no kernel image for any of these tests")
+    return {name: Entry(test.prepare, [test]) for name, test in tests.items()}
+
+
+def _choose(catalogue: dict[str, Entry]) -> dict[str, Entry]:
+    if board := os.environ.get("BOARD"):
+        catalogue = _on_board(catalogue, board)
+    if image := os.environ.get("KERNEL_IMAGE"):
+        catalogue = _with_image(catalogue, Path(image).expanduser())
+    return {name: catalogue[name] for name in chosen(catalogue, "test")}
+
+
+def _timed(name: str, job: Job) -> Result:
     started = time.monotonic()
     try:
         cases = job()
     except Error as error:
         cases = [Case(RUN, str(error))]
-    return cases or [Case(RUN, "it checked nothing")], time.monotonic() - started
+    return Result(name, cases or [Case(RUN, "it checked nothing")], time.monotonic() - started)
+
+
+def _show(result: Result) -> None:
+    cases, failures = result.cases, result.failures
+    print(f"{'FAIL' if failures else 'ok':4}  {result.name:32} "
+          f"{len(cases) - len(failures):3}/{len(cases):<3} {duration(result.seconds)}")
+    for case in cases:
+        if case.result.startswith("SEED="):
+            print(f"      {case.result}")
+    for case in failures:
+        print(f"      {case.name}:\n{textwrap.indent(str(case.failure), ' ' * 10)}")
+    sys.stdout.flush()
 
 
 def main(among: str = "") -> int:
-    """Run the tests that match ONLY, of those whose names start with `among`."""
-    with table(REPO / "rig/tests/suite.toml") as entries:
-        tests = {name: GuestTest(**entry) for name, entry in entries.items()}
+    """Run the tests that the variables choose, of those whose names start with `among`."""
     comparison = Comparison()
-    catalogue = {name: test for name, test in _catalogue(tests, comparison).items()
-                 if name.startswith(among)}
-    names = chosen(catalogue, "test")
+    entries = _choose({name: entry for name, entry in _catalogue(comparison).items()
+                       if name.startswith(among)})
+    _build_kernels([test for entry in entries.values() for test in entry.guests])
 
-    guests = {name: [test] for name, test in tests.items()} | {
-        name: [boot.test, replace(boot.test, stock=True)]
-        for name, boot in comparison.boots.items()}
-    if not among and not os.environ.get("ONLY"):
-        # With their builds, these would take a cold run on two slow cores past 90 minutes.
-        names = [name for name in names
-                 if all(_arch(test) != "x86_64" for test in guests.get(name, ()))]
-        say("The x86 boards are left out: make test ONLY='*' includes them")
-    _build_kernels([test for name in names for test in guests.get(name, ())])
-
-    results = cache.clone_directory() / "results"
+    out = Path(os.environ.get("OUT") or cache.clone_directory() / "results").expanduser().resolve()
     prepared = {}
-    for name in names:
-        cache.remove(results / name)
-        (results / name).mkdir(parents=True)
-        prepared[name] = catalogue[name](results / name)
+    for name, entry in entries.items():
+        cache.remove(out / name)
+        (out / name).mkdir(parents=True)
+        prepared[name] = entry.prepare(out / name)
 
-    passed = failed = 0
+    results = []
     pool = ThreadPoolExecutor(jobs())
     try:
-        running = {pool.submit(_timed, job): name for name, job in prepared.items()}
-        for done in as_completed(running):
-            cases, seconds = done.result()
-            failures = [case for case in cases if case.failure]
-            passed += len(cases) - len(failures)
-            failed += len(failures)
-            print(f"{'FAIL' if failures else 'ok':4}  {running[done]:32} "
-                  f"{len(cases) - len(failures):3}/{len(cases):<3} {duration(seconds)}", flush=True)
-            for case in cases:
-                if case.result.startswith("SEED="):
-                    print(f"      {case.result}")
-            for case in failures:
-                print(f"      {case.name}:\n{textwrap.indent(str(case.failure), ' ' * 10)}")
+        for done in as_completed([pool.submit(_timed, *each) for each in prepared.items()]):
+            results.append(done.result())
+            _show(results[-1])
     finally:
         pool.shutdown(cancel_futures=True)
+        report.write(sorted(results, key=lambda result: result.name), out)
     if rows := comparison.report():
         print(f"\n{rows}")
-    print(f"Logs: {results}\n{passed} passed, {failed} failed")
+    failed = sum(len(result.failures) for result in results)
+    passed = sum(len(result.cases) for result in results) - failed
+    print(f"Logs: {out}\n{passed} passed, {failed} failed")
     return 1 if failed else 0

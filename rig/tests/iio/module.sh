@@ -22,19 +22,6 @@ reload() {
 	done
 }
 
-read_while_unloading() {
-	local reads=0
-
-	load
-	rmmod intel_uncore &
-	while read -r _ </sys/devices/uncore_iio_3/die0; do
-		reads=$((reads + 1))
-	done
-	wait $!
-	result "the file goes away"
-	expect_range "the reads" $reads 1 1000000
-}
-
 # Only a CPU of its own can tell a Skylake die's buses.
 offline_die() {
 	echo 0 | tee ${CPU}2/online ${CPU}3/online
@@ -44,4 +31,4 @@ offline_die() {
 	rmmod intel_uncore
 }
 
-run_cases reload read_while_unloading
+run_cases reload

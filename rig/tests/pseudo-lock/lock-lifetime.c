@@ -130,11 +130,24 @@ static void bad_second_line(int unused)
 	expect_lockable();
 }
 
+/* A group in setup does not show them. */
+static char *masks_in_setup(void)
+{
+	char *masks;
+
+	expect_errno(make_shareable(), 0, "leaving setup");
+	masks = read_text(GROUP "/schemata");
+	expect_errno(try_write(GROUP "/mode", "pseudo-locksetup\n"), 0, "entering setup");
+	return masks;
+}
+
 static void two_domains(int unused)
 {
+	char *before;
 	int error;
 
 	start_setup();
+	before = masks_in_setup();
 	error = try_write(GROUP "/schemata", "L%d:1=1\nL%d:0=1\n", cache.level, cache.level);
 	if (!error) {
 		result("it succeeds, and locks only `%s`",
@@ -142,6 +155,7 @@ static void two_domains(int unused)
 		_exit(1);
 	}
 	expect_errno(error, EINVAL, "the write");
+	expect_eq(strcmp(masks_in_setup(), before), 0, "the change of the masks");
 	expect_lockable();
 	result("EINVAL");
 }

@@ -59,7 +59,10 @@ uint8_t *root_bus_add_function(RootBus *bus, unsigned devfn, uint16_t id)
     pci_set_word(config + EXPRESS_CAP + PCI_EXP_FLAGS,
                  PCI_EXP_TYPE_RC_END << PCI_EXP_FLAGS_TYPE_SHIFT | 2);
 
-    bus->functions[devfn + (bus == buses[0][0] ? PCI_DEVFN(16, 0) : 0)] = config;
+    if (bus == buses[0][0]) {
+        devfn += PCI_DEVFN(16, 0);
+    }
+    bus->functions[devfn] = config;
     return config;
 }
 

@@ -80,9 +80,9 @@ static const XeonPart snowridge = {
 };
 
 /*
- * In the order of the discovery table. The MSRs of PMUs 2, 5, 7 and 11, and
- * their buses in socket 1, are a Xeon 8480+'s. The order, the other PMU numbers
- * and the other buses are made up.
+ * In the order of the discovery table. Each id has the MSRs that pcm gives it,
+ * and PMUs 2, 5, 7 and 11 have a Xeon 8480+'s buses in socket 1. The order, the
+ * other PMU numbers and the other buses are made up.
  */
 static const XeonPart sapphirerapids = {
     .map = XEON_MAP_MSM, .ubox_id = 0x3250, .sockets = 2, .parts = 8,
@@ -131,9 +131,9 @@ static bool xeon_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
 
 static int node_of(unsigned cpu)
 {
-    CpuInstanceProperties *at = &current_machine->possible_cpus->cpus[cpu].props;
+    CPUArchId *id = &current_machine->possible_cpus->cpus[cpu];
 
-    return at->has_node_id ? at->node_id : -1;
+    return id->props.has_node_id ? id->props.node_id : -1;
 }
 
 /* Number the buses as firmware would. Each segment starts at bus 0. */

@@ -256,8 +256,9 @@ static void init_box(Box *box)
     for (unsigned i = 0; i < part->parts << layout->free_out; i++) {
         unsigned port = i % part->parts;
         bool out = i >= part->parts;
-        uint64_t rate = bytes_a_second(box, out ? IN_READ : IN_WRITE, BIT(port));
+        uint64_t rate;
 
+        rate = bytes_a_second(box, out ? IN_READ : IN_WRITE, BIT(port));
         rate += bytes_a_second(box, out ? OUT_WRITE : OUT_READ, BIT(port));
         start_free_running(&box->bandwidth[i],
                            timed_source(rate / layout->free_bytes,
@@ -282,7 +283,8 @@ void xeon_iio_init(const Xeon *xeon)
 
             box->unit = &part->unit[i];
             if (socket->bus[i] < 0) {
-                box->name = g_strdup_printf("idle.%u.%u", index, box->unit->pmu);
+                box->name = g_strdup_printf("idle.%u.%u", index,
+                                            box->unit->pmu);
             } else {
                 box->name = g_strdup_printf("iio.%04x:%02x", socket->segment,
                                             socket->bus[i]);

@@ -3,7 +3,7 @@
  *
  * Sources: Linux's uncore_snbep.c for the Ubox and for MSR 0x300, and its
  * uncore_discovery.h for the discovery table. Intel's pcm for SAD_CONTROL_CFG,
- * the MSM and CAPID4.
+ * the MSM and CAPID4. pci.ids for Skylake's devices.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -24,7 +24,8 @@ REG32(UBOX_CPUNODEID, 0xc0)
 REG32(UBOX_GIDNIDMAP, 0xd4)
 #define GIDNIDMAP_IDENTITY 0xfac688
 
-#define VTD_ID 0x2024           /* Skylake's stacks have nothing to tell */
+#define DMI_VTD_ID 0x2024       /* Skylake's stacks have nothing to tell */
+#define VTD_ID 0x2034
 #define MMAP_ID 0x09a2
 REG32(SAD_CONTROL_CFG, 0x3f4)
     FIELD(SAD_CONTROL_CFG, PACKAGE, 0, 4)
@@ -89,7 +90,8 @@ static void add_stack(const Xeon *xeon, unsigned index, unsigned i)
     uint32_t sad = 0;
 
     if (xeon->part->map == XEON_MAP_MSR) {
-        root_bus_add_function(bus, PCI_DEVFN(5, 0), VTD_ID);
+        root_bus_add_function(bus, PCI_DEVFN(5, 0),
+                              unit->stack_id ? VTD_ID : DMI_VTD_ID);
         return;
     }
     sad = FIELD_DP32(sad, SAD_CONTROL_CFG, PACKAGE, index);

@@ -75,6 +75,8 @@ for port in 0:3a0 0:3ax 3a 000000000:3a; do
 done
 expect "Unknown port" "$(iostat --iostat=0:3B true)" '0000:3b were not found'
 
+expect "A process" "$(iostat --iostat -p $$ true)" 'cannot be counted by process'
+
 expect "Choosing a die" "$(chosen --iostat -C 1)" '^0000:80 0001:00$'
 set_packages 4 2
 expect "Dies in another order than their CPUs" "$(chosen --iostat -C 1)" '^0000:3a$'

@@ -15,7 +15,8 @@
 #define INTEL		0x8086
 
 /* The root bus of each stack has one of these, and no other bus does. */
-#define SKX_VTD		0x2024
+#define SKX_DMI_VTD	0x2024
+#define SKX_VTD		0x2034
 #define MESH2IIO_MMAP	0x09a2
 
 struct stack {
@@ -122,7 +123,7 @@ TEST_F(map, names_every_stack)
 		bool mapped = false;
 
 		if (read_number("%s/vendor", *device) != INTEL ||
-		    (id != SKX_VTD && id != MESH2IIO_MMAP))
+		    (id != SKX_DMI_VTD && id != SKX_VTD && id != MESH2IIO_MMAP))
 			continue;
 
 		found++;

@@ -198,9 +198,11 @@ TEST_F(uncore, multiplexing)
 static bool was_throttled(const struct perf_event_mmap_page *ring)
 {
 	const char *data = (const char *)ring + ring->data_offset;
-	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
 	const struct perf_event_header *record;
+	__u64 head = ring->data_head;
 
+	/* An atomic load of 64 bits would need libatomic on some machines. */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	for (__u64 at = 0; at < head; at += record->size) {
 		record = (const void *)(data + at);
 		if (record->type == PERF_RECORD_THROTTLE)

@@ -12,13 +12,13 @@ static int unit_of(unsigned int bus_index)
 	return uncore_iio_stack_to_unit(INTEL_SAPPHIRERAPIDS_X, bus_index);
 }
 
-/* PCIe stack n has bus index n + 1. A Xeon 8480+ had cards in these four. */
-static void xeon_8480(struct kunit *test)
+/* In the order of pcm's table */
+static void dmi_and_pcie_units(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, unit_of(1), 2);	/* uncore_iio_5 */
-	KUNIT_EXPECT_EQ(test, unit_of(2), 4);	/* uncore_iio_7 */
-	KUNIT_EXPECT_EQ(test, unit_of(3), 6);	/* uncore_iio_11 */
-	KUNIT_EXPECT_EQ(test, unit_of(5), 9);	/* uncore_iio_2 */
+	static const int units[] = { 1, 2, 4, 6, 7, 9 };
+
+	for (int index = 0; index < ARRAY_SIZE(units); index++)
+		KUNIT_EXPECT_EQ(test, unit_of(index), units[index]);
 }
 
 /* One DMI stack and five for PCIe, and after a gap four for accelerators */
@@ -30,7 +30,7 @@ static void other_buses_have_no_unit(struct kunit *test)
 }
 
 static struct kunit_case uncore_iio_spr_cases[] = {
-	KUNIT_CASE(xeon_8480),
+	KUNIT_CASE(dmi_and_pcie_units),
 	KUNIT_CASE(other_buses_have_no_unit),
 	{}
 };
