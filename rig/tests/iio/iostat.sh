@@ -43,7 +43,7 @@ expect_traffic() {
 			fi
 		done
 	done
-	result "${#seen[@]} lines, each within 1%"
+	result "all $((4 * ${#seen[@]})) figures within 1%"
 	expect_eq "the ports" "${seen[*]}" "$*"
 }
 
@@ -161,7 +161,7 @@ rejected() {
 		result "it counts $(table_rows | cut -d ' ' -f 1)"
 		fail "$1 was accepted"
 	fi
-	result "$(head -n 1 /tmp/out | sed 's/.*: //')"
+	result "$(head -n 1 /tmp/out | sed 's/^Workload failed: //')"
 	grep -F "$2" /tmp/out
 }
 
@@ -217,23 +217,25 @@ unsupported() {
 	expect_eq "the PMUs" "$(cat /sys/devices/uncore_iio_{?,??}/alias | wc -l)" 12
 }
 
-# Stock maps no machine that has so many, so each is the first PMU under another name.
-made_up_pmu_10() {
-	local pmus=/tmp/sys/bus/event_source/devices pmu
+# made_up_pmus LAST: stock maps no machine with many, so each is the first under another name.
+made_up_pmus() {
+	local pmus=/tmp/sys/bus/event_source/devices pmu map=
 
+	rm -rf /tmp/sys
 	mkdir -p /tmp/sys/devices/system/node
 	ln -s /sys/devices/system/cpu /tmp/sys/devices/system
 	echo 0 >/tmp/sys/devices/system/node/possible
-	for pmu in {0..10}; do
+	for pmu in $(seq 0 "$1"); do
+		map+=$(printf '%d=%02x ' "$pmu" "$pmu")
 		mkdir -p "$pmus/uncore_iio_$pmu"
 		ln -s /sys/devices/uncore_iio_0/{type,cpumask,format} "$pmus/uncore_iio_$pmu"
 		printf '0000:%02x\n' "$pmu" >"$pmus/uncore_iio_$pmu/die0"
 	done
 	if ! SYSFS_PATH=/tmp/sys perf iostat list 2>/tmp/out; then
-		result "it looks for \`$(grep -o 'uncore_iio_[a-f]' /tmp/out | head -n 1)\`, and fails"
+		result "it fails, and prints $(wc -l </tmp/out) lines"
 		fail "$(</tmp/out)"
 	fi
-	MAP=$(for pmu in {0..10}; do printf '%d=%02x ' "$pmu" "$pmu"; done) expect_ports "$(</tmp/out)"
+	MAP=$map expect_ports "$(</tmp/out)"
 }
 
 perf_test() {

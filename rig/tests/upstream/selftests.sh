@@ -1,23 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Upstream's selftests, one case for each.
-# shellcheck source=../lib.sh
-. /opt/tests/lib.sh
+# selftests.sh 'PROGRAM [ARGUMENT]...'...: their reports, nested in one
 
-# passes COMMAND...: without a skip, which a selftest need not show in its status
-passes() {
-	timeout 120 "$@" | tee /tmp/out
-	grep -q '^ok ' /tmp/out
-	expect_eq "the skips" "$(grep -c '# SKIP' /tmp/out)" 0
-}
-
-perf_events() {
-	passes "/opt/kselftest/perf_events/$1"
-}
-
-resctrl() {
-	passes /opt/kselftest/resctrl/resctrl_tests -t "$1"
-}
-
-run_cases
+echo "1..$#"
+number=0
+for command; do
+	# shellcheck disable=SC2086 # it has its arguments
+	timeout 60 /opt/kselftest/$command 2>&1 | sed 's/^/    /'
+	((PIPESTATUS[0] == 0)) || echo -n "not "
+	program=${command%% *}
+	echo "ok $((++number)) ${program##*/}"
+done

@@ -26,11 +26,12 @@ int open_throttled_leader(int cpu)
 	return open_event(&attr, cpu, -1);
 }
 
-/* Its last record says so. Such a record is a header and three words. */
+/* The record that says so is a header and three words. Only an empty sample follows it. */
 static bool is_throttled(struct perf_event_mmap_page *ring)
 {
 	const unsigned int size = sizeof(struct perf_event_header) + 3 * sizeof(__u64);
-	__u64 at = (__atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) - size) % ring->data_size;
+	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	__u64 at = (head - sizeof(struct perf_event_header) - size) % ring->data_size;
 	struct perf_event_header *header = (void *)ring + ring->data_offset + at;
 
 	return header->type == PERF_RECORD_THROTTLE && header->size == size;

@@ -9,7 +9,7 @@ if perf stat --iostat=list 2>&1 | grep -q 'on current platform'; then
 	exit 2
 fi
 
-sysfs=$(mktemp -d /tmp/__perf_test.iostat.XXXXX)
+sysfs=$(mktemp -d /tmp/__perf_test.iostat.XXXXXX)
 trap 'rm -rf "$sysfs"' EXIT
 pmus=$sysfs/bus/event_source/devices
 cpus=$sysfs/devices/system/cpu
