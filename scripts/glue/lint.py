@@ -4,7 +4,7 @@
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from . import REPO, build, cache, export, workshop
@@ -21,6 +21,7 @@ PATCH_IGNORE = [
     # The source is a tarball, without the history that a Fixes: tag points into.
     "UNKNOWN_COMMIT_ID",
 ]
+AS_PATCH = ["--no-signoff", "--ignore", ",".join(PATCH_IGNORE), "-"]
 
 # Every other file is checked as x86-64.
 ARM64_ONLY = ("arch/arm64/", "drivers/perf/", "drivers/resctrl/")
@@ -44,22 +45,26 @@ def _patches(series: Series) -> dict[str, bytes]:
     return {name: mails[name] for name in mails["series"].decode().split()}
 
 
-def _check_patch(name: str, mail: bytes, stock: Path) -> Case:
-    return _check(name, [*CHECKPATCH, "--no-signoff", "--ignore", ",".join(PATCH_IGNORE), "-"],
-                  stock, mail)
-
-
-def check_patch(base: str, mail: bytes) -> str | None:
-    with workshop.enter(LINUX.source, base, "checkpatch", "Running checkpatch") as shop:
-        return _check_patch("", mail, shop.src).failure
+def checkpatch(base: str, inputs: Mapping[str, bytes | Path]) -> list[Case]:
+    """Of mails and files. Its verdict depends on nothing else, so it is kept."""
+    kept = {name: cache.directory("checkpatch") / cache.digest(Path(__file__), base, name, each)
+            for name, each in inputs.items()}
+    if missing := [name for name in inputs if not kept[name].exists()]:
+        with workshop.enter(LINUX.source, base, "checkpatch", "Running checkpatch") as shop:
+            for name in missing:
+                each = inputs[name]
+                case = (_check(name, [*CHECKPATCH, "-f", each], shop.src) if isinstance(each, Path)
+                        else _check(name, [*CHECKPATCH, *AS_PATCH], shop.src, each))
+                partial = kept[name].with_suffix(".partial")
+                partial.write_text(case.failure or "")
+                partial.rename(kept[name])
+    return [Case(name, path.read_text() or None) for name, path in kept.items()]
 
 
 def kernel_style() -> list[Case]:
-    base, _ = build.snapshot(LINUX)
-    with workshop.enter(LINUX.source, base, "checkpatch", "Running checkpatch") as shop:
-        cases = [_check_patch(name, mail, shop.src) for name, mail in _patches(LINUX).items()]
-        return cases + [_check(str(path.relative_to(REPO)), [*CHECKPATCH, "-f", path], shop.src)
-                        for path in _own_files() if path.suffix in (".c", ".h")]
+    files = {str(path.relative_to(REPO)): path for path in _own_files()
+             if path.suffix in (".c", ".h")}
+    return checkpatch(build.snapshot(LINUX)[0], {**_patches(LINUX), **files})
 
 
 def qemu_style() -> list[Case]:
@@ -89,14 +94,21 @@ def _added_lines(base: str, commit: str) -> dict[str, set[int]]:
 
 def _sparse_log(arch: build.Arch, commit: str, files: list[str]) -> str:
     checker = build.sparse()
-    with workshop.enter(LINUX.source, commit, f"sparse-{arch.name}",
-                        f"Running sparse for {arch.name}") as shop:
-        build.configure(shop, arch, partial=False, flavor="test")
-        objects = [path.removesuffix(".c") + ".o" for path in files]
-        for name in objects:
-            (shop.obj / name).unlink(missing_ok=True)
-        build.kbuild(shop, arch, "C=2", "W=1", f"CHECK={checker}", *objects)
-        return re.sub(rf"{re.escape(str(shop.src))}/|\.\./src/", "", shop.step.log.read_text())
+
+    def run(out: Path) -> None:
+        with workshop.enter(LINUX.source, commit, f"sparse-{arch.name}",
+                            f"Running sparse for {arch.name}") as shop:
+            build.configure(shop, arch, partial=False, flavor="test")
+            objects = [path.removesuffix(".c") + ".o" for path in files]
+            for name in objects:
+                (shop.obj / name).unlink(missing_ok=True)
+            build.kbuild(shop, arch, "C=2", "W=1", f"CHECK={checker}", *objects)
+            (out / "log").write_text(re.sub(rf"{re.escape(str(shop.src))}/|\.\./src/", "",
+                                            shop.step.log.read_text()))
+
+    # The kernel's path stands for its source, its configuration and the compiler.
+    key = cache.digest(Path(__file__), str(build.kernel(arch, stock=False)), str(checker), *files)
+    return (cache.product(f"sparse-log-{arch.name}", key, run) / "log").read_text()
 
 
 def sparse() -> list[Case]:

@@ -37,9 +37,9 @@ def jobs() -> int:
     return int(value)
 
 
-def chosen(names: Collection[str], kind: str) -> list[str]:
+def chosen(names: Collection[str], kind: str, only: str = "") -> list[str]:
     """Those of the names that ONLY matches, by themselves or by their directory."""
-    only = os.environ.get("ONLY") or "*"
+    only = only or os.environ.get("ONLY") or "*"
     found = [name for name in names if fnmatch(name, only) or fnmatch(name, f"{only}/*")]
     if not found:
         raise Error(f"ONLY={only} matches no {kind}. The {kind}s are {', '.join(names)}")

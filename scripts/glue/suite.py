@@ -16,10 +16,11 @@ from . import REPO, Error, boards, build, cache, guest, lint, report, table, ups
 from .compare import Boot, Comparison
 from .guest_test import RUN, GuestTest, Job, read_cases
 from .report import Result
-from .steps import chosen, duration, jobs, process_group, waiting_for
+from .steps import chosen, duration, jobs, process_group, say, waiting_for
 from .tap import Case
 
 HOST_TESTS = REPO / "scripts/tests"
+QUICK = REPO / "rig/tests/quick"
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,13 @@ def _with_image(catalogue: dict[str, Entry], image: Path) -> dict[str, Entry]:
     return {name: Entry(test.prepare, [test]) for name, test in tests.items()}
 
 
+def _quick(catalogue: dict[str, Entry]) -> dict[str, Entry]:
+    names = {name for pattern in QUICK.read_text().splitlines() if not pattern.startswith("#")
+             for name in chosen(catalogue, "test", pattern)}
+    say(f"Running {len(names)} of the {len(catalogue)} tests. make test ONLY='*' runs all")
+    return {name: entry for name, entry in catalogue.items() if name in names}
+
+
 def _choose(catalogue: dict[str, Entry]) -> dict[str, Entry]:
     if board := os.environ.get("BOARD"):
         catalogue = _on_board(catalogue, board)
@@ -120,8 +128,10 @@ def _show(result: Result) -> None:
 def main(among: str = "") -> int:
     """Run the tests that the variables choose, of those whose names start with `among`."""
     comparison = Comparison()
-    entries = _choose({name: entry for name, entry in _catalogue(comparison).items()
-                       if name.startswith(among)})
+    catalogue = {name: entry for name, entry in _catalogue(comparison).items()
+                 if name.startswith(among)}
+    asked = among or any(os.environ.get(name) for name in ("ONLY", "BOARD", "KERNEL_IMAGE"))
+    entries = _choose(catalogue) if asked else _quick(catalogue)
     _build_kernels([test for entry in entries.values() for test in entry.guests])
 
     out = Path(os.environ.get("OUT") or cache.clone_directory() / "results").expanduser().resolve()

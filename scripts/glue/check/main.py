@@ -61,7 +61,7 @@ def _texts(run: Run, base: str, tip: str, among: list[Topic]) -> None:
         own = [name for name in mails["series"].decode().split()
                if name.startswith(f"{topic.name}/")]
         for (subject, _, commit), name in zip(_patches([topic]), own, strict=True):
-            run.check(subject, texts.checkpatch(base, mails[name]))
+            run.check(subject, texts.checkpatch(base, name, mails[name]))
             run.check(subject, texts.kernel_doc(commit))
         run.check(topic.name, texts.maintainers(topic))
         run.check(topic.name, texts.sphinx(topic))

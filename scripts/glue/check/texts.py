@@ -57,9 +57,9 @@ def kernel_doc(commit: str) -> Check | None:
                                         content(f"{commit}^", *paths))) if paths else None
 
 
-def checkpatch(base: str, mail: bytes) -> Check:
+def checkpatch(base: str, name: str, mail: bytes) -> Check:
     def run() -> None:
-        if failure := lint.check_patch(base, mail):
+        if failure := lint.checkpatch(base, {name: mail})[0].failure:
             raise Error(failure)
 
     return Check("checkpatch --strict", run, key(checkpatch, base, mail, Path(lint.__file__)))

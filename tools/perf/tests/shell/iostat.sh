@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf iostat on a made-up sysfs
 # SPDX-License-Identifier: GPL-2.0
+# perf iostat on a made-up sysfs
 
 set -e
 

@@ -26,7 +26,7 @@ struct stack {
 };
 
 /* The number with which a file begins, in any base, or -1 */
-static long __attribute__((format(printf, 1, 2))) read_number(const char *format, ...)
+static long __printf(1, 2) read_number(const char *format, ...)
 {
 	char path[PATH_MAX];
 	va_list args;
@@ -44,6 +44,11 @@ static long __attribute__((format(printf, 1, 2))) read_number(const char *format
 		number = -1;
 	fclose(file);
 	return number;
+}
+
+static bool parse_bus(const char *text, unsigned int *segment, unsigned int *bus)
+{
+	return sscanf(text, "%x:%x", segment, bus) == 2;
 }
 
 FIXTURE(map) {
@@ -69,8 +74,8 @@ FIXTURE_SETUP(map)
 		ASSERT_LT(0, fread(s->text, 1, sizeof(s->text) - 1, file));
 		fclose(file);
 
-		ASSERT_EQ(1, sscanf(strrchr(s->file, '/'), "/die%u", &s->die));
-		ASSERT_EQ(2, sscanf(s->text, "%x:%x", &s->segment, &s->bus));
+		s->die = atoi(strrchr(s->file, '/') + strlen("/die"));
+		ASSERT_TRUE(parse_bus(s->text, &s->segment, &s->bus));
 	}
 }
 
@@ -127,7 +132,7 @@ TEST_F(map, names_every_stack)
 			continue;
 
 		found++;
-		ASSERT_EQ(2, sscanf(*device, "/sys/devices/pci%x:%x", &segment, &bus));
+		ASSERT_TRUE(parse_bus(*device + strlen("/sys/devices/pci"), &segment, &bus));
 		for (struct stack *s = self->stacks; s < self->end; s++)
 			mapped |= s->segment == segment && s->bus == bus;
 		EXPECT_TRUE(mapped)
@@ -155,7 +160,7 @@ static long near_cpu(const struct stack *s)
 	return read_number("/sys/devices/system/node/node%ld/cpulist", node);
 }
 
-static long topology(long cpu, const char *name)
+static long cpu_id(long cpu, const char *name)
 {
 	return read_number("/sys/devices/system/cpu/cpu%ld/topology/%s", cpu, name);
 }
@@ -163,9 +168,9 @@ static long topology(long cpu, const char *name)
 /* A die may be several nodes. Dies are numbered in the order of their ids. */
 static long die_order(const struct stack *s)
 {
-	long cpu = near_cpu(s), package = topology(cpu, "physical_package_id");
+	long cpu = near_cpu(s), package = cpu_id(cpu, "physical_package_id");
 
-	return package < 0 ? -1 : package * 256 + topology(cpu, "die_id");
+	return package < 0 ? -1 : package * 256 + cpu_id(cpu, "die_id");
 }
 
 TEST_F(map, dies_agree_with_firmware)

@@ -36,6 +36,7 @@ static const struct machine machines[] = {
 		{ 0xf3, 0x00, 0xeb, 0xe3, 0x14 },
 	},
 };
+
 KUNIT_ARRAY_PARAM_DESC(machines, machines, name);
 
 static void real_machine(struct kunit *test)
