@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The checks that only read: checkpatch, kernel-doc, Sphinx and MAINTAINERS."""
 
+import re
 import subprocess
 import tarfile
 import tempfile
@@ -18,7 +19,10 @@ from .common import Check, changed, content, expect_none_new, is_kernel_code, ke
 TOOLS = ("MAINTAINERS", "Makefile", ".mailmap", ".get_maintainer.ignore", "scripts", "tools/docs",
          "tools/lib/python")
 SPHINX = ("Documentation/conf.py", "Documentation/sphinx", "Documentation/sphinx-static",
-          "Documentation/images", "Documentation/ABI/README")
+          "Documentation/images", "Documentation/ABI/README", "tools/net/ynl/pyynl")
+
+# That structure's comment describes none of its members, each of which has its own.
+KERNEL_DOC_EXCEPTION = re.compile(r".* not described in 'hw_perf_event'")
 
 
 @contextmanager
@@ -43,7 +47,8 @@ def _output(argv: Sequence[Word], top: Path, stdin: bytes = b"", **env: str) -> 
 def _kernel_doc(commit: str, paths: list[str]) -> str:
     with _part(commit, *paths) as top:
         present = [path for path in paths if (top / path).exists()]
-        return _output(["scripts/kernel-doc", "-none", "-Wall", *present], top) if present else ""
+        log = _output(["scripts/kernel-doc", "-none", "-Wall", *present], top) if present else ""
+    return KERNEL_DOC_EXCEPTION.sub("", log)
 
 
 def kernel_doc(commit: str) -> Check | None:
