@@ -2,8 +2,9 @@
 """make tree, make refresh and make series."""
 
 import shutil
+from unittest import mock
 
-from sandbox import CORE, Sandbox
+from sandbox import CORE, SOURCES, Sandbox, tarball
 
 
 class Series(Sandbox):
@@ -76,6 +77,21 @@ class Series(Sandbox):
         self.make("refresh")
         self.assertFalse((self.repo / "tools").exists())
         self.assertFalse((self.repo / "patches/toy/add-a-tool.patch").exists())
+
+    def test_moving_to_a_newer_kernel_as_the_manual_says(self):
+        self.git("branch", "old")
+        (self.repo / "patches/series").write_text("")
+        for name in ("patches/toy", "tools"):
+            shutil.rmtree(self.repo / name)
+        newer = SOURCES["linux"] | {"kernel/core.c": CORE.replace("line 5\n", "five\n")}
+        (self.cache / "downloads/linux.tar").write_bytes(tarball(newer))
+        with mock.patch.dict(SOURCES, linux=newer):
+            self.pin()
+        self.make("tree")
+        self.git("cherry-pick", "--allow-empty", "old~3..old")
+        self.make("refresh")
+        self.assertIn("three\nline 4\nfive", self.built("kernel/core.c"))
+        self.assertEqual((self.repo / "tools/new.sh").read_text(), "echo new\n")
 
     def test_tree_keeps_unsaved_work(self):
         self.commit("core: More", {"kernel/core.c": "mine\n"})
