@@ -3,12 +3,7 @@
 #
 # perf-test.sh PATTERN...: the cases of perf test that match, as TAP.
 
-# busybox wants a template that ends in six Xs, and the tests have five.
-# shellcheck disable=SC2317 # they call it
-mktemp() {
-	busybox mktemp "${@/XXXXX*/XXXXXX}"
-}
-export -f mktemp
+PATH=/opt/tests/upstream/bin:$PATH
 
 perf test --sequential "$@" 2>&1 | awk '
 	match($0, /: (Ok|Skip|FAILED)[^:]*$/) && sub(/^ *[0-9.]+: /, "") {
