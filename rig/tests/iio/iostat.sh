@@ -141,7 +141,8 @@ json_interval() {
 	expect_traffic 100 "${PORTS[@]}" "${PORTS[@]}" </tmp/rows
 }
 
-# Another user wants all four counters of the first two PMUs, on every die.
+# multiplexed [CPU]: another user wants all four counters of the first two PMUs, on
+# that CPU's die or else on all.
 multiplexed() {
 	local pmu groups=() clock
 
@@ -150,7 +151,7 @@ multiplexed() {
 		clock=$pmu/event=1/
 		groups+=(-e "{$clock,$clock,$clock,$clock}")
 	done
-	perf stat -a "${groups[@]}" -o /tmp/rival perf iostat -o /tmp/out -- sleep 100
+	perf stat -a ${1:+-C "$1"} "${groups[@]}" -o /tmp/rival perf iostat -o /tmp/out -- sleep 100
 	grep -q '([345][0-9]\.[0-9]*%)' /tmp/rival || fail "it had the counters to itself: $(</tmp/rival)"
 	table_rows | expect_traffic 100 "${PORTS[@]}"
 }
