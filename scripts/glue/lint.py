@@ -46,19 +46,20 @@ def _patches(series: Series) -> dict[str, bytes]:
 
 
 def checkpatch(base: str, inputs: Mapping[str, bytes | Path]) -> list[Case]:
-    """Of mails and files. Its verdict depends on nothing else, so it is kept."""
-    kept = {name: cache.directory("checkpatch") / cache.digest(Path(__file__), base, name, each)
-            for name, each in inputs.items()}
-    if missing := [name for name in inputs if not kept[name].exists()]:
+    """Of mails and files. A pass is remembered; a failure may be only an interruption."""
+    passed = {name: cache.directory("checkpatch-passed")
+              / cache.digest(Path(__file__), base, name, each) for name, each in inputs.items()}
+    cases = {name: Case(name) for name in inputs}
+    if missing := [name for name in inputs if not passed[name].exists()]:
         with workshop.enter(LINUX.source, base, "checkpatch", "Running checkpatch") as shop:
             for name in missing:
                 each = inputs[name]
-                case = (_check(name, [*CHECKPATCH, "-f", each], shop.src) if isinstance(each, Path)
-                        else _check(name, [*CHECKPATCH, *AS_PATCH], shop.src, each))
-                partial = kept[name].with_suffix(".partial")
-                partial.write_text(case.failure or "")
-                partial.rename(kept[name])
-    return [Case(name, path.read_text() or None) for name, path in kept.items()]
+                cases[name] = (
+                    _check(name, [*CHECKPATCH, "-f", each], shop.src) if isinstance(each, Path)
+                    else _check(name, [*CHECKPATCH, *AS_PATCH], shop.src, each))
+                if not cases[name].failure:
+                    passed[name].touch()
+    return list(cases.values())
 
 
 def kernel_style() -> list[Case]:
@@ -103,8 +104,7 @@ def _sparse_log(arch: build.Arch, commit: str, files: list[str]) -> str:
             for name in objects:
                 (shop.obj / name).unlink(missing_ok=True)
             build.kbuild(shop, arch, "C=2", "W=1", f"CHECK={checker}", *objects)
-            (out / "log").write_text(re.sub(rf"{re.escape(str(shop.src))}/|\.\./src/", "",
-                                            shop.step.log.read_text()))
+            (out / "log").write_text(shop.relative(shop.step.log.read_text()))
 
     # The kernel's path stands for its source, its configuration and the compiler.
     key = cache.digest(Path(__file__), str(build.kernel(arch, stock=False)), str(checker), *files)

@@ -30,6 +30,10 @@ class Workshop:
             "CCACHE_DEPEND": "1",
             "PYTHONDONTWRITEBYTECODE": "1", "PYTHON": sys.executable, **env})
 
+    def relative(self, output: str) -> str:
+        """With the paths of sources as any tree has them"""
+        return output.replace(f"{self.src}/", "").replace("../src/", "")
+
 
 @contextmanager
 def enter(source: Source, commit: str, name: str, title: str) -> Iterator[Workshop]:
@@ -55,6 +59,5 @@ def enter(source: Source, commit: str, name: str, title: str) -> Iterator[Worksh
         except StepFailed as error:
             unfinished.unlink()
             # The file to edit is not the one in this checkout.
-            message = str(error).replace(f"{shop.src}/", "").replace("../src/", "")
-            raise StepFailed(message) from error
+            raise StepFailed(shop.relative(str(error))) from error
         unfinished.unlink()

@@ -77,11 +77,10 @@ def _log(variant: Variant, commit: str, directories: list[str], since: str | Non
         build.kbuild(shop, variant.arch, *variant.make, "W=1", "prepare")
         start = shop.step.log.stat().st_size
         build.kbuild(shop, variant.arch, *variant.make, "W=1", "-Otarget", *checker, *directories)
-        log = shop.step.log.read_bytes()[start:].decode(errors="replace")
+        log = shop.relative(shop.step.log.read_bytes()[start:].decode(errors="replace"))
     # kbuild skips a sparse that it finds too old, and succeeds.
     for name in re.findall(r"(?m)^  CC +(?:\[M\] +)?(\S+)\.o$", log) if checker else ():
-        if name.startswith(tuple(directories)) and f"CHECK   {name}.c" not in log.replace(
-                f"{shop.src}/", "").replace("../src/", ""):
+        if name.startswith(tuple(directories)) and f"CHECK   {name}.c" not in log:
             raise Error(f"sparse did not run on {name}.c")
     return log
 
