@@ -34,7 +34,8 @@ class GuestTest:
 
     def prepare(self, logs: Path) -> Job:
         """Build what the test needs. The job that this returns only runs it."""
-        extras = [initramfs.SELFTESTS] * (self.selftests or initramfs.SELFTESTS in self.command)
+        selftests = self.selftests or initramfs.SELFTESTS in self.command
+        extras = [initramfs.SELFTESTS] if selftests else []
         extras += [initramfs.STOCK_PERF] if self.stock_perf else []
         machine = guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
                                 self.kernel, append=f"{QUICK_BOOT} {self.append}",

@@ -11,7 +11,7 @@
 #include "throttle.h"
 
 /* Ten samples are allowed in a tick, and the leader would take twenty. */
-int open_throttled_leader(int cpu)
+static int open_throttled_leader(int cpu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -37,7 +37,7 @@ static bool is_throttled(struct perf_event_mmap_page *ring)
 	return header->type == PERF_RECORD_THROTTLE && header->size == size;
 }
 
-void wait_for_throttle(int leader)
+static void wait_for_throttle(int leader)
 {
 	void *ring = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, leader, 0);
 

@@ -4,13 +4,7 @@
 
 #include "counter.h"
 
-/* A disabled leader that is throttled for half of each tick. The caller moves to @cpu. */
-int open_throttled_leader(int cpu);
-
-/* Spin until such a leader has just been throttled. */
-void wait_for_throttle(int leader);
-
-/* These open @c under such a leader. */
+/* These open @c under a leader that is throttled for half of each tick, and move to its CPU. */
 void expect_exact_when_throttled(struct counter *c);
 void close_while_throttled(struct counter *c);
 
