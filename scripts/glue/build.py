@@ -8,9 +8,9 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache as once
+from functools import cache as once, lru_cache
 from pathlib import Path
 
 from . import REPO, cache, sources, workshop
@@ -51,15 +51,18 @@ class Arch:
 
 ARCHES = {arch.name: arch for arch in (
     Arch("arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image", "aarch64",
-         ("drivers/perf", "filesystems/resctrl", "perf_events"), ("poll", "tad"),
+         ("drivers/perf", "filesystems/resctrl", "perf_events"), ("poll", "stress", "tad"),
          ("arm/neoverse-n2-v2",)),
     Arch("x86_64", "x86_64-linux-gnu-", "arch/x86/boot/bzImage", "x86_64",
-         ("intel_uncore", "perf_events", "resctrl"), ("iio", "poll", "pseudo-lock"),
+         ("intel_uncore", "perf_events", "resctrl"),
+         ("iio", "poll", "pseudo-lock", "stress"),
          ("amdzen4", "amdzen5", "amdzen6", "broadwellx", "goldmont", "icelakex", "sapphirerapids",
           "skylakex", "snowridgex")))}
 
 # What each flavor of kernel adds: the fragments NAME and ARCH-NAME, where they exist
-FLAVORS = {"test": ("debug",), "modules": ("debug", "modules"), "bench": ()}
+FLAVORS = {"test": ("debug",), "modules": ("debug", "modules"), "bench": (),
+           "kasan": ("debug", "modules", "stress", "kasan"),
+           "rt": ("debug", "modules", "stress", "rt")}
 
 
 @once
@@ -81,11 +84,15 @@ def _key(compiler: str, *inputs: str | Path) -> str:
     return cache.digest(Path(__file__), _version(compiler), *inputs)
 
 
+@lru_cache(maxsize=2)
+def _listing(commit: str) -> str:
+    return LINUX.source.store()("ls-tree", "-r", commit)
+
+
 @once
 def _linux_files(commit: str, pattern: str) -> str:
     """Stands for the content of those files of a commit whose path matches."""
-    listing = LINUX.source.store()("ls-tree", "-r", commit)
-    return cache.digest(*re.findall(rf"(?m)^[^\t]+\t(?:{pattern}).*", listing))
+    return cache.digest("\n".join(re.findall(rf"(?m)^[^\t]+\t(?:{pattern}).*", _listing(commit))))
 
 
 def _built(source: sources.Source, commit: str, name: str, key: str, title: str,
@@ -120,23 +127,36 @@ def fragments(arch: Arch, flavor: str) -> list[Path]:
     return [path for name in names if (path := CONFIGS / f"{name}.config").exists()]
 
 
-def configure(shop: Workshop, arch: Arch, partial: bool, flavor: str) -> None:
-    """tinyconfig plus our fragments. Kconfig drops an option silently, so check each. Only a
-    `partial` tree, which lacks some or all of the series, need not know them all."""
-    wanted = "".join(path.read_text() for path in fragments(arch, flavor))
-    config = shop.obj / ".config"
-    kbuild(shop, arch, "tinyconfig")
-    config.write_text(config.read_text() + wanted)
-    kbuild(shop, arch, "olddefconfig")
+def write_config(shop: Workshop, arch: Arch, wanted: str, make: Sequence[str] = ()) -> str:
+    """tinyconfig plus the wanted lines. Returns the result, which Kconfig takes ten seconds to
+    reach, and so only when an input has changed."""
+    config, stamp = shop.obj / ".config", shop.obj / "configured"
+    inputs = _key(arch.gcc, wanted, *make,
+                  _linux_files(shop.commit, ".*Kconfig|Makefile|scripts/|.*/configs/tiny"))
+    if not stamp.exists() or stamp.read_text() != cache.digest(inputs, config):
+        stamp.unlink(missing_ok=True)
+        kbuild(shop, arch, *make, "tinyconfig")
+        config.write_text(config.read_text() + wanted)
+        kbuild(shop, arch, *make, "olddefconfig")
+        stamp.write_text(cache.digest(inputs, config))
+    return config.read_text()
 
-    result = config.read_text()
-    for name, value in dict(re.findall(r"(?m)^(CONFIG_\w+)=(.*)", wanted)).items():
+
+def configure(shop: Workshop, arch: Arch, partial: bool, flavor: str, extra: str = "") -> None:
+    """Kconfig drops an option silently, so check each. Only a `partial` tree, which lacks some
+    or all of the series, need not know them all."""
+    wanted = "".join(path.read_text() for path in fragments(arch, flavor)) + extra
+    result = write_config(shop, arch, wanted)
+    # The last word on an option counts, and it may be "is not set".
+    options = dict(re.findall(r"(?m)^(?:# )?(CONFIG_\w+)(=.*| is not set)", wanted))
+    for name, value in options.items():
         added_by_series = partial and name not in result
-        if f"\n{name}={value}\n" not in result and not added_by_series:
-            raise StepFailed(f"{name}={value} from rig/configs did not reach {config}")
+        if value.startswith("=") and f"\n{name}{value}\n" not in result and not added_by_series:
+            raise StepFailed(f"{name}{value} from rig/configs did not reach {shop.obj}/.config")
 
 
-def kernel(arch: Arch, stock: bool, flavor: str = "test", at: str = "") -> Path:
+def kernel(arch: Arch, stock: bool, flavor: str = "test", at: str = "",
+           objects: str = "") -> Path:
     """The image. Its modules are in the directory `modules` beside it."""
     def recipe(shop: Workshop, out: Path) -> None:
         configure(shop, arch, stock or bool(at), flavor)
@@ -152,11 +172,11 @@ def kernel(arch: Arch, stock: bool, flavor: str = "test", at: str = "") -> Path:
     other = "x86" if arch.name == "arm64" else "arm64"
     inputs = _linux_files(commit, "(?!MAINTAINERS|Documentation/(?:ABI/|.*rst$)|"
                                   f"tools/(?:perf|testing)/|arch/{other}/)")
-    # The debug options change every object file; the rest can share a directory.
-    name = arch.name if "debug" in FLAVORS[flavor] else f"{arch.name}-{flavor}"
+    # Any other flavor changes every object file.
+    name = arch.name if flavor in ("test", "modules") else f"{arch.name}-{flavor}"
     title = f"the {'stock' if stock else 'patched'} {arch.name} {flavor} kernel"
     return _built(LINUX.source, commit, name, _key(arch.gcc, inputs, *fragments(arch, flavor)),
-                  title, recipe) / "Image"
+                  title, recipe, objects) / "Image"
 
 
 def perf(arch: Arch, stock: bool, at: str = "") -> Path:
@@ -259,7 +279,7 @@ def guest_programs(arch: Arch) -> Path:
                          _key(arch.gcc, *names, dispatcher, *programs, *library), make)
 
 
-def qemu(arch: Arch) -> Path:
+def qemu(arch: Arch, at: str = "") -> Path:
     """The targets share one object directory, and with it most of their objects."""
     binary = f"qemu-system-{arch.qemu}"
     options = [f"--cc={_quick_cc('gcc')}", f"--python={sys.executable}",
@@ -268,7 +288,8 @@ def qemu(arch: Arch) -> Path:
                "--without-default-features", "--without-default-devices", "--enable-tcg",
                "--enable-fdt=system", "--disable-download", "--disable-install-blobs",
                "--disable-debug-info", "--disable-docs", "--enable-werror"]
-    base, commit = snapshot(QEMU)
+    base, tip = snapshot(QEMU)
+    commit = at or tip
 
     def recipe(shop: Workshop, out: Path) -> None:
         meson = str(sources.debs("meson") / "usr/lib/python3/dist-packages")

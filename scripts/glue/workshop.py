@@ -6,6 +6,7 @@ differ are touched, so stock after patched, or a second clone, is an
 incremental build.
 """
 
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from .steps import Step, StepFailed, Word
 @dataclass(frozen=True)
 class Workshop:
     step: Step
+    commit: str
     src: Path
     obj: Path
 
@@ -49,7 +51,7 @@ def enter(source: Source, commit: str, name: str, title: str) -> Iterator[Worksh
             cache.remove(home / name)
         unfinished.touch()
 
-        shop = Workshop(step, cache.directory("build", source.name, "src"),
+        shop = Workshop(step, commit, cache.directory("build", source.name, "src"),
                         cache.directory("build", source.name, name))
         (home / "index.lock").unlink(missing_ok=True)
         step.run(["git", "read-tree", "--reset", "-u", commit], shop.src,
@@ -61,3 +63,15 @@ def enter(source: Source, commit: str, name: str, title: str) -> Iterator[Worksh
             # The file to edit is not the one in this checkout.
             raise StepFailed(shop.relative(str(error))) from error
         unfinished.unlink()
+
+
+def copy_objects(source: Source, old: str, new: str) -> None:
+    """Let one object directory start from another, where that is less to rebuild."""
+    home = cache.directory("build", source.name)
+    with cache.lock(f"build-{source.name}"):
+        if (home / old).exists() and not (home / f"{old}.unfinished").exists():
+            unfinished = home / f"{new}.unfinished"
+            unfinished.touch()
+            cache.remove(home / new)
+            shutil.copytree(home / old, home / new, symlinks=True)
+            unfinished.unlink()

@@ -3,13 +3,14 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from .. import Error, build, cache, workshop
 from ..build import ARCHES, Arch
 from ..series import LINUX, Topic
+from ..steps import StepFailed
 from .common import Check, changed, content, expect_none_new, is_kernel_code, key, warnings
 
 
@@ -49,68 +50,84 @@ def _directories(topic: Topic) -> list[str]:
 
 
 def _configure(shop: workshop.Workshop, variant: Variant) -> None:
-    wanted = [f"CONFIG_{name.lstrip('-')}={'n' if name.startswith('-') else 'y'}\n"
-              for name in variant.options]
-    fragments = [path.read_text() for path in build.fragments(variant.arch, variant.flavor)]
-    # The poller has no user on 32-bit arm, but its tests select it.
-    (shop.obj / "wanted").write_text("".join([
-        (shop.src / "kernel/configs/tiny.config").read_text(), *fragments,
-        "CONFIG_PERF_POLL_KUNIT_TEST=y\n", *wanted]))
-    build.kbuild(shop, variant.arch, *variant.make, "KCONFIG_ALLCONFIG=wanted", "allnoconfig")
-    config = (shop.obj / ".config").read_text()
+    config = build.write_config(shop, variant.arch, "".join([
+        *(path.read_text() for path in build.fragments(variant.arch, variant.flavor)),
+        # The poller has no user on 32-bit arm, but its tests select it.
+        "CONFIG_PERF_POLL_KUNIT_TEST=y\n",
+        *(f"CONFIG_{name.lstrip('-')}={'n' if name.startswith('-') else 'y'}\n"
+          for name in variant.options)]), variant.make)
     for name in variant.options:
         if (f"\nCONFIG_{name.lstrip('-')}=y\n" in config) == name.startswith("-"):
-            raise Error(f"{name} did not reach {shop.obj}/.config")
+            raise StepFailed(f"{name} did not reach {shop.obj}/.config")
 
 
-def _log(variant: Variant, commit: str, directories: list[str], since: str | None) -> str:
-    """What the compilers say of all that has changed since a commit, or else of everything."""
-    checker = ["C=1", f"CHECK={build.sparse()}"] if variant.sparse else []
-    with workshop.enter(LINUX.source, commit, f"check-{variant.name}",
-                        f"Compiling {commit[:12]} for {variant.name}") as shop:
-        _configure(shop, variant)
-        for path in changed(since, commit) if since else ():
-            (shop.src / path).touch()
-        for directory in () if since else directories:
-            for stale in (shop.obj / directory).rglob("*.o"):
-                stale.unlink()
-        build.kbuild(shop, variant.arch, *variant.make, "W=1", "prepare")
-        start = shop.step.log.stat().st_size
-        build.kbuild(shop, variant.arch, *variant.make, "W=1", "-Otarget", *checker, *directories)
-        log = shop.relative(shop.step.log.read_bytes()[start:].decode(errors="replace"))
-    # kbuild skips a sparse that it finds too old, and succeeds.
-    for name in re.findall(r"(?m)^  CC +(?:\[M\] +)?(\S+)\.o$", log) if checker else ():
-        if name.startswith(tuple(directories)) and f"CHECK   {name}.c" not in log:
-            raise Error(f"sparse did not run on {name}.c")
-    return log
+@dataclass(frozen=True)
+class Compilation:
+    variant: Variant
+    commit: str
+    directories: tuple[str, ...]
+    # Only what is made from these files, if there are any
+    paths: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return key(Compilation, repr(self.variant), *self.directories, *self.paths,
+                   *build.fragments(self.variant.arch, self.variant.flavor),
+                   *(line for line in content(self.commit).splitlines()
+                     if not line.endswith(("\tDocumentation", "\tMAINTAINERS", "\ttools"))))
+
+    def log(self) -> str:
+        """What the compilers say"""
+        return (cache.product(f"warnings-{self.variant.name}", self.key, self._run)
+                / "log").read_text()
+
+    def _forget_objects(self, shop: workshop.Workshop) -> None:
+        """An earlier run may have made them, and taken their warnings with it."""
+        for directory in self.directories:
+            for command in (shop.obj / directory).rglob(".*.o.cmd"):
+                sources = command.read_text()
+                if not self.paths or any(path in sources for path in self.paths):
+                    command.unlink()
+
+    def _run(self, out: Path) -> None:
+        variant = self.variant
+        checker = ["C=1", f"CHECK={build.sparse()}"] if variant.sparse else []
+        with workshop.enter(LINUX.source, self.commit, f"check-{variant.name}",
+                            f"Compiling {self.commit[:12]} for {variant.name}") as shop:
+            _configure(shop, variant)
+            self._forget_objects(shop)
+            build.kbuild(shop, variant.arch, *variant.make, "W=1", "prepare")
+            start = shop.step.log.stat().st_size
+            build.kbuild(shop, variant.arch, *variant.make, "W=1", "-Otarget", *checker,
+                         *self.directories)
+            log = shop.relative(shop.step.log.read_bytes()[start:].decode(errors="replace"))
+        # kbuild skips a sparse that it finds too old, and succeeds.
+        for name in re.findall(r"(?m)^  CC +(?:\[M\] +)?(\S+)\.o$", log) if checker else ():
+            if name.startswith(self.directories) and f"CHECK   {name}.c" not in log:
+                raise Error(f"sparse did not run on {name}.c")
+        (out / "log").write_text(log)
+
+    def compiles(self) -> Check:
+        return Check(f"compiles for {self.variant.name}", self.log, f"{self.key}-compiles")
+
+    def no_new_warning(self, base: str) -> Check:
+        """This may move the checkout to stock, after which much must be rebuilt."""
+        def run() -> None:
+            log = self.log()
+            if warnings(log):
+                expect_none_new(log, Compilation(self.variant, base, self.directories).log())
+
+        return Check(f"W=1{' and sparse' if self.variant.sparse else ''} for {self.variant.name}",
+                     run, self.key)
 
 
-def _inputs(variant: Variant, commit: str, directories: list[str]) -> list[str | Path]:
-    return [repr(variant), *directories, *build.fragments(variant.arch, variant.flavor),
-            *(line for line in content(commit).splitlines()
-              if not line.endswith(("\tDocumentation", "\tMAINTAINERS", "\ttools")))]
-
-
-def _compile(variant: Variant, base: str, old: str, new: str, directories: list[str]) -> None:
-    log = _log(variant, new, directories, old)
-    if not warnings(log):
-        return
-
-    def stock(out: Path) -> None:
-        (out / "log").write_text(_log(variant, base, directories, None))
-
-    before = cache.product(f"warnings-{variant.name}",
-                           key(_log, *_inputs(variant, base, directories)), stock)
-    expect_none_new(log, (before / "log").read_text())
-
-
-def compiles(variant: Variant, base: str, topic: Topic, old: str, new: str) -> Check | None:
-    """Of what changes from `old` to `new`. None if that is nothing that the variant compiles."""
-    other = "arch/x86/" if variant.arch is ARM64 else "arch/arm64/"
-    directories = [name for name in _directories(topic) if not name.startswith(other)]
-    if not directories or not any(is_kernel_code(path) and not path.startswith(other)
-                                  for path in changed(old, new)):
-        return None
-    return Check(f"W=1{' and sparse' if variant.sparse else ''} for {variant.name}",
-                 partial(_compile, variant, base, old, new, directories),
-                 key(compiles, *changed(old, new), *_inputs(variant, new, directories)))
+def compilations(variants: list[Variant], topic: Topic, old: str,
+                 new: str) -> Iterator[Compilation]:
+    """Of what changes from `old` to `new`, for each variant that compiles any of it"""
+    for variant in variants:
+        other = "arch/x86/" if variant.arch is ARM64 else "arch/arm64/"
+        directories = tuple(name for name in _directories(topic) if not name.startswith(other))
+        paths = tuple(path for path in changed(old, new)
+                      if is_kernel_code(path) and not path.startswith(other))
+        if directories and paths:
+            yield Compilation(variant, new, directories, paths)
