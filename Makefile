@@ -3,7 +3,7 @@
 # The public commands. scripts/glue/ does the work, and reads the variables of
 # docs/building.md from the environment that make sets.
 
-COMMANDS := demo test compare bench series apply dist check-series tree refresh fetch
+COMMANDS := demo test compare bench stress series apply dist check-series tree refresh fetch
 
 .PHONY: help $(COMMANDS)
 .NOTPARALLEL:
@@ -13,6 +13,7 @@ help:
 	@echo 'make test [ONLY=glob]  linters, KUnit, selftests and scenarios'
 	@echo 'make compare           each fix, on the stock and the patched kernel'
 	@echo 'make bench [ONLY=glob] what the series costs, beside stock'
+	@echo 'make stress [SEED=n]   a million random operations, under KASAN and PREEMPT_RT'
 	@echo 'make series OUT=dir    export the patches, ready for git am'
 	@echo 'make apply KERNEL_SRC=dir [TOPICS=...]'
 	@echo '                       put them on a new branch of your own tree'

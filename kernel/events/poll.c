@@ -16,6 +16,7 @@
  * nothing to do for those either.
  */
 
+#include <linux/cleanup.h>
 #include <linux/export.h>
 #include <linux/hrtimer.h>
 #include <linux/init.h>
@@ -25,6 +26,7 @@
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
 #include <linux/perf_poll.h>
+#include <linux/spinlock.h>
 
 #include "poll.h"
 
@@ -41,7 +43,9 @@ static enum hrtimer_restart perf_poll_expire(struct hrtimer *timer)
 	struct perf_event *event;
 
 	hlist_for_each_entry(event, &poller->events, hw.poll_entry) {
-		event->pmu->read(event);
+		/* Under this lock, core lets any CPU of the package read some events. */
+		scoped_guard(raw_spinlock, &event->ctx->lock)
+			event->pmu->read(event);
 		deadline = min(deadline, event->hw.poll_deadline);
 	}
 
@@ -57,9 +61,10 @@ static enum hrtimer_restart perf_poll_expire(struct hrtimer *timer)
  * @deadline: for how many nanoseconds it may go unread. See
  *	perf_poll_counter_deadline() and perf_poll_period_deadline().
  *
- * pmu::read() is then called on this CPU, in a hard interrupt, for as long as
- * the event is polled. It must not add or remove an event itself. Adding an
- * event that is polled already only changes its deadline.
+ * pmu::read() is then called on this CPU, in a hard interrupt and under the lock
+ * of the event's context, for as long as the event is polled. It must not add or
+ * remove an event itself. Adding an event that is polled already only changes
+ * its deadline.
  *
  * Context: Interrupts disabled, as in pmu::start(). Not from an NMI.
  */

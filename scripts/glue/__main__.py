@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from . import Error, apply, bench, boards, dist, export, guest, run, sources, suite, tree
+from . import Error, apply, bench, boards, dist, export, guest, run, sources, stress, suite, tree
 from .check.main import main as check_series
 from .series import LINUX, QEMU
 from .steps import catch_signals, chosen, say
@@ -70,7 +70,8 @@ def fetch() -> int:
 COMMANDS: dict[str, Callable[[], int]] = {
     "apply": apply.main, "bench": bench.main, "check-series": check_series,
     "compare": lambda: suite.main("compare/"), "demo": demo, "dist": dist.main, "fetch": fetch,
-    "refresh": refresh, "series": series, "test": suite.main, "tree": make_tree}
+    "refresh": refresh, "series": series, "stress": stress.main, "test": suite.main,
+    "tree": make_tree}
 
 
 def main(command: str, *arguments: str) -> int:

@@ -39,6 +39,8 @@ class Arch:
     scenarios: tuple[str, ...]
     # The boards' CPUs, as directories of perf's JSON events
     events: tuple[str, ...]
+    # A pattern for the paths that its kernels are not made from
+    foreign: str
 
     @property
     def gcc(self) -> str:
@@ -52,12 +54,12 @@ class Arch:
 ARCHES = {arch.name: arch for arch in (
     Arch("arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image", "aarch64",
          ("drivers/perf", "filesystems/resctrl", "perf_events"), ("poll", "stress", "tad"),
-         ("arm/neoverse-n2-v2",)),
+         ("arm/neoverse-n2-v2",), r"arch/x86/|fs/resctrl/pseudo_lock\.c$"),
     Arch("x86_64", "x86_64-linux-gnu-", "arch/x86/boot/bzImage", "x86_64",
          ("intel_uncore", "perf_events", "resctrl"),
          ("iio", "poll", "pseudo-lock", "stress"),
          ("amdzen4", "amdzen5", "amdzen6", "broadwellx", "goldmont", "icelakex", "sapphirerapids",
-          "skylakex", "snowridgex")))}
+          "skylakex", "snowridgex"), r"arch/arm64/|drivers/(?:perf|resctrl)/.*\.c$"))}
 
 # What each flavor of kernel adds: the fragments NAME and ARCH-NAME, where they exist
 FLAVORS = {"test": ("debug",), "modules": ("debug", "modules"), "bench": (),
@@ -169,9 +171,8 @@ def kernel(arch: Arch, stock: bool, flavor: str = "test", at: str = "",
             shutil.copy((shop.obj / module).with_suffix(".ko"), out / "modules")
 
     commit = at or _linux(stock)
-    other = "x86" if arch.name == "arm64" else "arm64"
     inputs = _linux_files(commit, "(?!MAINTAINERS|Documentation/(?:ABI/|.*rst$)|"
-                                  f"tools/(?:perf|testing)/|arch/{other}/)")
+                                  f"tools/(?:perf|testing)/|{arch.foreign})")
     # Any other flavor changes every object file.
     name = arch.name if flavor in ("test", "modules") else f"{arch.name}-{flavor}"
     title = f"the {'stock' if stock else 'patched'} {arch.name} {flavor} kernel"

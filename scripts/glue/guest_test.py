@@ -32,16 +32,19 @@ class GuestTest:
     timeout: float = 2 * guest.DEFAULT_TIMEOUT
     kernel: Path | None = None
 
-    def prepare(self, logs: Path) -> Job:
-        """Build what the test needs. The job that this returns only runs it."""
+    def machine(self) -> guest.Guest:
+        """Builds what the test needs."""
         selftests = self.selftests or initramfs.SELFTESTS in self.command
         extras = [initramfs.SELFTESTS] if selftests else []
         extras += [initramfs.STOCK_PERF] if self.stock_perf else []
-        machine = guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
-                                self.kernel, append=f"{QUICK_BOOT} {self.append}",
-                                flavor=self.flavor, extras=extras)
+        return guest.prepare(boards.load_for_test(self.board, self.settings), self.stock,
+                             self.kernel, append=f"{QUICK_BOOT} {self.append}",
+                             flavor=self.flavor, extras=extras)
+
+    def prepare(self, logs: Path) -> Job:
+        """The job that this returns builds nothing."""
         logs.mkdir(parents=True, exist_ok=True)
-        return partial(self._run, machine, logs)
+        return partial(self._run, self.machine(), logs)
 
     def _run(self, machine: guest.Guest, logs: Path) -> list[Case]:
         with (logs / "output.tap").open("w") as out, (logs / "stderr.log").open("w") as err:

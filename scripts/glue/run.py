@@ -50,7 +50,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("--stock", action="store_true", help="the unpatched kernel and perf")
     kernel = parser.add_mutually_exclusive_group()
     kernel.add_argument("--flavor", choices=build.FLAVORS, default="test", help="test has "
-                        "lockdep; modules has the drivers in /lib/modules; bench has no checks")
+                        "lockdep; modules has the drivers in /lib/modules; kasan and rt add "
+                        "KASAN or PREEMPT_RT to that; bench has no checks")
     kernel.add_argument("--kernel", metavar="IMAGE", type=Path,
                         help="a kernel built elsewhere, from the fragments in rig/configs")
     parser.add_argument("--copy", metavar="FILE", type=Path, action="append", default=[],

@@ -125,16 +125,9 @@ def _show(result: Result) -> None:
     sys.stdout.flush()
 
 
-def main(among: str = "") -> int:
-    """Run the tests that the variables choose, of those whose names start with `among`."""
-    comparison = Comparison()
-    catalogue = {name: entry for name, entry in _catalogue(comparison).items()
-                 if name.startswith(among)}
-    asked = among or any(os.environ.get(name) for name in ("ONLY", "BOARD", "KERNEL_IMAGE"))
-    entries = _choose(catalogue) if asked else _quick(catalogue)
+def run(entries: dict[str, Entry], out: Path) -> list[Result]:
+    """Build all that they need, and then run several at a time."""
     _build_kernels([test for entry in entries.values() for test in entry.guests])
-
-    out = Path(os.environ.get("OUT") or cache.clone_directory() / "results").expanduser().resolve()
     prepared = {}
     for name, entry in entries.items():
         cache.remove(out / name)
@@ -150,9 +143,29 @@ def main(among: str = "") -> int:
     finally:
         pool.shutdown(cancel_futures=True)
         report.write(sorted(results, key=lambda result: result.name), out)
-    if rows := comparison.report():
-        print(f"\n{rows}")
+    return results
+
+
+def output_directory(default: str) -> Path:
+    return Path(os.environ.get("OUT") or cache.clone_directory() / default).expanduser().resolve()
+
+
+def summarize(results: list[Result], out: Path) -> int:
+    """Returns the exit status."""
     failed = sum(len(result.failures) for result in results)
     passed = sum(len(result.cases) for result in results) - failed
     print(f"Logs: {out}\n{passed} passed, {failed} failed")
     return 1 if failed else 0
+
+
+def main(among: str = "") -> int:
+    """Run the tests that the variables choose, of those whose names start with `among`."""
+    comparison = Comparison()
+    catalogue = {name: entry for name, entry in _catalogue(comparison).items()
+                 if name.startswith(among)}
+    asked = among or any(os.environ.get(name) for name in ("ONLY", "BOARD", "KERNEL_IMAGE"))
+    out = output_directory("results")
+    results = run(_choose(catalogue) if asked else _quick(catalogue), out)
+    if rows := comparison.report():
+        print(f"\n{rows}")
+    return summarize(results, out)

@@ -6,7 +6,7 @@ differ are touched, so stock after patched, or a second clone, is an
 incremental build.
 """
 
-import shutil
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -73,5 +73,8 @@ def copy_objects(source: Source, old: str, new: str) -> None:
             unfinished = home / f"{new}.unfinished"
             unfinished.touch()
             cache.remove(home / new)
-            shutil.copytree(home / old, home / new, symlinks=True)
+            subprocess.run(["cp", "-a", home / old, home / new], check=True)
+            # objtool's commands name their directory, and every object depends on objtool.
+            for command in (home / new / "tools").rglob(".*.cmd"):
+                command.write_text(command.read_text().replace(f"{home / old}/", f"{home / new}/"))
             unfinished.unlink()

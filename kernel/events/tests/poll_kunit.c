@@ -8,6 +8,7 @@
 #include <linux/completion.h>
 #include <linux/cpumask.h>
 #include <linux/hrtimer.h>
+#include <linux/lockdep.h>
 #include <linux/perf_event.h>
 #include <linux/perf_poll.h>
 #include <linux/smp.h>
@@ -32,6 +33,7 @@ struct fake_event {
 
 struct fixture {
 	struct fake_event	events[EVENTS];
+	struct perf_event_context ctx;
 	int			cpu;
 
 	/* The time on either side of the last operation */
@@ -42,6 +44,7 @@ static void fake_read(struct perf_event *event)
 {
 	struct fake_event *fake = container_of(event, struct fake_event, event);
 
+	lockdep_assert_held(&event->ctx->lock);
 	fake->reads++;
 	fake->read_cpu = smp_processor_id();
 	fake->read_in_hardirq = in_hardirq() && irqs_disabled();
@@ -277,11 +280,13 @@ static int poll_test_init(struct kunit *test)
 	if (hrtimer_active(timer_of(f->cpu)))
 		kunit_skip(test, "real events are being polled on CPU %d", f->cpu);
 
+	raw_spin_lock_init(&f->ctx.lock);
 	for (int i = 0; i < EVENTS; i++) {
 		struct fake_event *event = &f->events[i];
 
 		event->pmu.read = fake_read;
 		event->event.pmu = &event->pmu;
+		event->event.ctx = &f->ctx;
 		event->cpu = f->cpu;
 		init_completion(&event->was_read);
 	}

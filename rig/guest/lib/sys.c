@@ -113,3 +113,9 @@ void run_on(int cpu)
 	if (sched_setaffinity(0, sizeof(set), &set))
 		err(1, "sched_setaffinity");
 }
+
+void become_nobody(void)
+{
+	if (setgid(NOBODY) || setuid(NOBODY))
+		err(1, "cannot give up root");
+}

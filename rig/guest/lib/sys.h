@@ -6,6 +6,9 @@
 
 #define RESCTRL "/sys/fs/resctrl"
 
+/* The user without privileges, and that user's group */
+#define NOBODY 65534
+
 /* Mount resctrl unless it is mounted. False if this machine has none. */
 bool mount_resctrl(const char *options);
 
@@ -26,5 +29,8 @@ void cycle_cpu(int cpu);
 
 /* Bind this process to one CPU. */
 void run_on(int cpu);
+
+/* Give up root for good. */
+void become_nobody(void);
 
 #endif

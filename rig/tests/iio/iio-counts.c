@@ -10,6 +10,8 @@
 #include "counter.h"
 #include "event.h"
 #include "ledger.h"
+#include "migration.h"
+#include "nested.h"
 #include "sys.h"
 #include "tap.h"
 #include "throttle.h"
@@ -38,6 +40,14 @@ static struct counter iio_counter(bool free_running)
 	return c;
 }
 
+/* A die has two CPUs, and hotplug may have made either the owner. */
+static int owner(void)
+{
+	char *list = read_text("/sys/devices/uncore_iio_%s/cpumask", pmu_number);
+
+	return strchr(list, '0' + cpu) ? cpu : cpu ^ 1;
+}
+
 static void plain(int free_running)
 {
 	struct counter c = iio_counter(free_running);
@@ -48,15 +58,25 @@ static void plain(int free_running)
 }
 
 /* The board's rate must be enough for a few wraps. */
-static void hour(int free_running)
+static void count_for(bool free_running, long seconds)
 {
 	struct counter c = iio_counter(free_running);
 	int bits = free_running ? free_bits : 48;
 
 	counter_open(&c, -1);
-	pause_for(HOUR);
-	expect_range(counter_rate(&c) * HOUR >> bits, 2, -1, "the wraps");
+	pause_for(seconds);
+	expect_range(counter_rate(&c) * seconds >> bits, 2, -1, "the wraps");
 	counter_finish(&c, 99);
+}
+
+static void hour(int free_running)
+{
+	count_for(free_running, HOUR);
+}
+
+static void week(int free_running)
+{
+	count_for(free_running, 7 * 24 * HOUR);
 }
 
 static void hotplug(int free_running)
@@ -92,6 +112,36 @@ static void close_throttled(int free_running)
 	plain(free_running);
 }
 
+static void open_during_hotplug(int unused)
+{
+	struct counter c = iio_counter(false), clock = c;
+
+	clock.config = 0x01;
+	sprintf(clock.source, "iio.%s.0x1.0x0.0x0", port);
+	counter_open(&clock, -1);
+	c.cpu = owner() ^ 1;
+	expect_exact_when_opened_in_migration(&c, &clock);
+}
+
+static void nest(bool free_running, int period)
+{
+	struct counter c = iio_counter(free_running);
+
+	c.cpu = owner();
+	expect_exact_when_nested(&c, "read_msr", period);
+}
+
+static void nested_read(int free_running)
+{
+	nest(free_running, 2);
+}
+
+/* A driver that tries again after a nested read never gets out of this one. */
+static void always_nested(int free_running)
+{
+	nest(free_running, 1);
+}
+
 static const struct tap_case cases[] = {
 	{ "plain generic", plain, false },
 	{ "plain free", plain, true },
@@ -102,16 +152,28 @@ static const struct tap_case cases[] = {
 	{ "close_throttled free", close_throttled, true },
 	{ "hotplug generic", hotplug, false },
 	{ "hotplug free", hotplug, true },
+	{ "open_during_hotplug generic", open_during_hotplug, false },
+	{ "nested_read generic", nested_read, false },
+	{ "nested_read free", nested_read, true },
+	{ "always_nested generic", always_nested, false },
+	{}
+};
+
+static const struct tap_case long_cases[] = {
+	{ "week generic", week, false },
+	{ "week free", week, true },
 	{}
 };
 
 int main(int argc, char **argv)
 {
 	if (argc < 5)
-		errx(2, "usage: iio-counts PMU_NUMBER PORT CPU FREE_RUNNING_BITS [CASE]...");
+		errx(2, "usage: iio-counts PMU_NUMBER PORT CPU FREE_RUNNING_BITS [--long] [CASE]...");
 	pmu_number = argv[1];
 	port = argv[2];
 	cpu = atoi(argv[3]);
 	free_bits = atoi(argv[4]);
+	if (argv[5] && !strcmp(argv[5], "--long"))
+		return tap_run(long_cases, argv + 5);
 	return tap_run(cases, argv + 4);
 }

@@ -1,13 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# One perf stat of a virtual day, which reads its events only at the end.
+# One perf stat of a virtual day, or of $DAYS, which reads its events only at the end.
 # shellcheck source=lib.sh
 . /opt/tests/poll/lib.sh
 
+SPAN=$((${DAYS:-1} * 86400))
+
 # perf prints its counts through a double. Only -v shows all of their bits.
 count_a_day() {
-	perf stat -v -a -e "$1" sleep 86400 2>/tmp/stat
+	perf stat -v -a -e "$1" sleep $SPAN 2>/tmp/stat
 }
 
 # count_of NAME: the sum over all units
@@ -24,7 +26,7 @@ count_of() {
 expect_overflows() {
 	expect_range "the overflows of $1" $(($(ledger "$1.enabled") >> $2)) 100 10000
 	expect_range "the seconds for which it counted" \
-		$(($(ledger "$1.enabled") / $(ledger "$1.rate"))) 86399 86401
+		$(($(ledger "$1.enabled") / $(ledger "$1.rate"))) $((SPAN - 1)) $((SPAN + 1))
 }
 
 # exact NAME SOURCES

@@ -6,14 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "counter.h"
 #include "event.h"
 #include "ledger.h"
+#include "migration.h"
+#include "nested.h"
 #include "sys.h"
 #include "tap.h"
 #include "throttle.h"
@@ -185,30 +185,11 @@ static void hour_after_throttle(int kind)
 	hour(kind);
 }
 
-/* The leader's sample reads the group, from a tracepoint inside the driver's read. */
 static void nest_at(enum kind kind, const char *tracepoint)
 {
 	struct counter c = describe(kind, owner_cpu(kind), false);
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_TRACEPOINT,
-		.config = read_number("/sys/kernel/tracing/events/msr/%s/id", tracepoint),
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_READ,
-		.read_format = PERF_FORMAT_GROUP,
-		.disabled = 1,
-	};
-	int leader = open_event(&attr, c.cpu, -1);
-	struct perf_event_mmap_page *ring;
 
-	ring = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, leader, 0);
-	if (ring == MAP_FAILED)
-		err(1, "cannot map the ring buffer");
-	counter_open(&c, leader);
-	event_ioctl(leader, PERF_EVENT_IOC_ENABLE);
-	pause_for(HOUR);
-	expect_range(ring->data_head, 1, -1, "the size of the samples");
-	counter_finish(&c, 99);
+	expect_exact_when_nested(&c, tracepoint, 1);
 }
 
 static void nested_read(int kind)
@@ -235,34 +216,32 @@ static void hotplug(int kind)
 
 static void open_during_hotplug(int kind)
 {
-	const char *writes = kind == DDR ? "ddr.writes" : "uncore.writes.*";
 	struct counter bystander = describe(kind, owner_cpu(kind), true);
 
 	counter_open(&bystander, -1);
 	for (int i = 0; i < 2; i++) {
-		int cpu = owner_cpu(kind), status;
-		char *before = ledger_snapshot(), *after = NULL;
-		struct counter c = describe(kind, cpu ^ 1, false);
-		pid_t child;
+		struct counter c = describe(kind, owner_cpu(kind) ^ 1, false);
 
-		run_on(!cpu);
-		child = fork();
-		if (!child) {
-			cycle_cpu(cpu);
-			exit(0);
-		}
-		/* The migration begins by stopping the bystander. */
-		do {
-			free(after);
-			pause_for(0.0002);
-			after = ledger_snapshot();
-		} while (!ledger_moved(before, after, writes));
-		counter_open(&c, -1);
-		if (waitpid(child, &status, 0) != child || status)
-			errx(1, "the CPU did not come back");
-		pause_for(100);
-		counter_finish(&c, 90);
+		expect_exact_when_opened_in_migration(&c, &bystander);
 	}
+}
+
+/* The DF's events migrate first, and the new one has to wait for them. */
+static void open_behind_hotplug(int kind)
+{
+	struct counter bystander = describe(DF, owner_cpu(DF), false);
+	struct counter c = describe(kind, bystander.cpu ^ 1, false);
+
+	cycle_cpu(c.cpu);
+	counter_open(&bystander, -1);
+	expect_exact_when_opened_in_migration(&c, &bystander);
+}
+
+static void disabled_in_hotplug(int kind)
+{
+	struct counter c = describe(kind, owner_cpu(kind), false);
+
+	expect_still_disabled_after_migration(&c);
 }
 
 /* The owner is the last CPU of its CCX, and perf core's own step refuses to let it go. */
@@ -347,6 +326,7 @@ static const struct tap_case common_cases[] = {
 	{ "throttle", throttle, 0 },
 	{ "hour_after_throttle", hour_after_throttle, 0 },
 	{ "hotplug", hotplug, 0 },
+	{ "disabled_in_hotplug", disabled_in_hotplug, 0 },
 };
 
 static const struct tap_case amd_cases[] = {
@@ -356,6 +336,7 @@ static const struct tap_case amd_cases[] = {
 	{ "nested_reset umc", nested_reset, UMC },
 	{ "other_pmu l3", other_pmu, L3 },
 	{ "open_during_hotplug l3", open_during_hotplug, L3 },
+	{ "open_behind_hotplug l3", open_behind_hotplug, L3 },
 	{ "failed_offline l3", failed_offline, L3 },
 	{ "socket_offline", socket_offline, 0 },
 	{ "suspend", suspend, 0 },

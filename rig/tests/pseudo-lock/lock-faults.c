@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "leaks.h"
 #include "lines.h"
 #include "region.h"
 #include "tap.h"

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "lines.h"
+#include "leaks.h"
 #include "region.h"
 #include "tap.h"
 #include "task.h"

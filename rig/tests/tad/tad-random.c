@@ -9,10 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mount.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "chance.h"
 #include "ledger.h"
 #include "lines.h"
 #include "sys.h"
@@ -37,11 +37,6 @@ static struct event events[EVENTS];
 static const char *operation;
 static char *memory;
 static long step;
-
-static int pick(int choices)
-{
-	return random() % choices;
-}
 
 static __u64 occurred(const char *snapshot, const struct event *event)
 {
@@ -119,11 +114,6 @@ static void hotplug(void)
 {
 	operation = "hotplug";
 	cycle_cpu(pick(2) ? tad_cpu() : pick(sysconf(_SC_NPROCESSORS_CONF)));
-
-	/* perf core enables every event that it migrates. */
-	for (int i = 0; i < EVENTS; i++)
-		if (events[i].open && !events[i].enabled)
-			disable_event(&events[i]);
 }
 
 static void change_resctrl(void)
@@ -183,28 +173,10 @@ static int check_all(void)
 	return moved;
 }
 
-static long setting(const char *name, long otherwise)
-{
-	const char *text = getenv(name);
-	char *end;
-	long value;
-
-	if (!text)
-		return otherwise;
-	value = strtol(text, &end, 10);
-	if (!*text || *end || value < 1)
-		errx(2, "%s must be a positive number, not '%s'", name, text);
-	return value;
-}
-
 static void random_operations(int default_steps)
 {
-	long steps = setting("STEPS", default_steps), moved = 0, seed;
-	__u32 entropy;
+	long steps = setting("STEPS", default_steps), moved = 0, seed = choose_seed();
 
-	if (getrandom(&entropy, sizeof(entropy), GRND_INSECURE) < 0)
-		err(1, "getrandom");
-	seed = setting("SEED", entropy / 2 + 1);
 	result("SEED=%ld STEPS=%ld", seed, steps);
 	srandom(seed);
 

@@ -125,9 +125,9 @@ def compilations(variants: list[Variant], topic: Topic, old: str,
                  new: str) -> Iterator[Compilation]:
     """Of what changes from `old` to `new`, for each variant that compiles any of it"""
     for variant in variants:
-        other = "arch/x86/" if variant.arch is ARM64 else "arch/arm64/"
-        directories = tuple(name for name in _directories(topic) if not name.startswith(other))
+        foreign = re.compile(variant.arch.foreign).match
+        directories = tuple(name for name in _directories(topic) if not foreign(name))
         paths = tuple(path for path in changed(old, new)
-                      if is_kernel_code(path) and not path.startswith(other))
+                      if is_kernel_code(path) and not foreign(path))
         if directories and paths:
             yield Compilation(variant, new, directories, paths)

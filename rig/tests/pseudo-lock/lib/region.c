@@ -215,12 +215,3 @@ void expect_lockable(void)
 	result("the cache can be locked");
 	expect_errno(do_rmdir(), 0, "rmdir");
 }
-
-/* kmemleak reports only what is five seconds old, and has stayed the same over two scans. */
-void nothing_leaked(int unused)
-{
-	sleep(6);
-	for (int i = 0; i < 2; i++)
-		expect_errno(try_write("/sys/kernel/debug/kmemleak", "scan"), 0, "the scan");
-	expect_text(read_text("/sys/kernel/debug/kmemleak"), "", "kmemleak's report");
-}

@@ -90,7 +90,4 @@ void expect_resident(void);
 /* Fail unless these ways are free again: lock them, and remove the region. */
 void expect_lockable(void);
 
-/* A case for the end of a boot with kmemleak=on */
-void nothing_leaked(int unused);
-
 #endif

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The drivers under test, as modules */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "driver.h"
+#include "faults.h"
+#include "sys.h"
+#include "tap.h"
+#include "target.h"
+
+static const struct driver known[] = {
+	{ "marvell_cn10k_tad_pmu", "tad", "" },
+	{ "marvell_cn10k_ddr_pmu", "mrvl_ddr_pmu_87e1c0000000", "poll_period_sec=1" },
+	{ "amd-uncore", "amd_l3", "update_interval=20" },
+	{ "intel-uncore", "uncore_iio_0", "" },
+};
+
+const struct driver *drivers[ARRAY_SIZE(known)];
+int driver_count;
+unsigned long driver_address;
+
+int load_driver(const struct driver *driver)
+{
+	char path[64];
+	int fd, error;
+
+	snprintf(path, sizeof(path), "/lib/modules/%s.ko", driver->module);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return errno;
+	error = error_of(attempt(syscall(SYS_finit_module, fd, driver->parameter, 0)));
+	close(fd);
+	return error;
+}
+
+int unload_driver(const struct driver *driver)
+{
+	char name[64], *dash = strchr(strcpy(name, driver->module), '-');
+
+	if (dash)
+		*dash = '_';
+	return syscall(SYS_delete_module, name, O_NONBLOCK) ? errno : 0;
+}
+
+void find_drivers(void)
+{
+	char text[64];
+
+	driver_count = 0;
+	for (const struct driver *driver = known; driver < known + ARRAY_SIZE(known); driver++) {
+		int error = load_driver(driver);
+
+		if (error && error != EEXIST)
+			continue;
+		if (peek(text, sizeof(text), PMU_DEVICES "/%s/type", driver->pmu))
+			unload_driver(driver);
+		else
+			drivers[driver_count++] = driver;
+	}
+	if (driver_count) {
+		char *modules = read_text("/proc/modules");
+
+		driver_address = strtoul(strstr(modules, " 0x"), NULL, 16);
+		free(modules);
+	}
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RIG_DRIVER_H
+#define RIG_DRIVER_H
+
+struct driver {
+	const char *module;
+	const char *pmu;	/* one that it registers */
+	const char *parameter;	/* a short polling period */
+};
+
+/* The modules that have a PMU on this board */
+extern const struct driver *drivers[];
+extern int driver_count;
+
+/* Fill those in, and leave them loaded. */
+void find_drivers(void);
+
+/* These return an errno. */
+int load_driver(const struct driver *driver);
+int unload_driver(const struct driver *driver);
+
+/* Where the modules' code is, roughly */
+extern unsigned long driver_address;
+
+#endif

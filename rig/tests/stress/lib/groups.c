@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* resctrl groups, which other tasks may change at any step */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "faults.h"
+#include "groups.h"
+
+int lock_level;
+static unsigned long all_ways;
+
+bool find_resctrl(void)
+{
+	if (!mount_resctrl(""))
+		return false;
+#ifdef __x86_64__
+	lock_level = access(RESCTRL "/info/L3", F_OK) ? 2 : 3;
+	all_ways = strtoul(read_text(RESCTRL "/info/L%d/cbm_mask", lock_level), NULL, 16);
+#endif
+	return true;
+}
+
+const char *group_path(const char *format, int group)
+{
+	static char path[128];
+
+	snprintf(path, sizeof(path), format, group);
+	return path;
+}
+
+int make_group(int group)
+{
+	return error_of(attempt(mkdir(group_path(GROUP_DIR, group), 0755)));
+}
+
+int lock_group(int group, int domain)
+{
+	char line[32];
+
+	make_group(group);
+	poke("pseudo-locksetup\n", GROUP_DIR "/mode", group);
+
+	/* No other group may have the way. One that is in setup takes this as its region. */
+	sprintf(line, "L%d:%d=%lx\n", lock_level, domain, all_ways - 1);
+	poke(line, RESCTRL "/schemata");
+	for (int other = 0; other < GROUPS; other++)
+		if (other != group)
+			poke(line, GROUP_DIR "/schemata", other);
+
+	sprintf(line, "L%d:%d=1\n", lock_level, domain);
+	return poke(line, GROUP_DIR "/schemata", group);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RIG_GROUPS_H
+#define RIG_GROUPS_H
+
+#include "sys.h"
+
+/* The formats take a group's number. */
+#define GROUPS		3
+#define GROUP_DIR	RESCTRL "/group%d"
+#define GROUP_DEVICE	"/dev/pseudo_lock/group%d"
+#define GROUP_MEASURE	"/sys/kernel/debug/resctrl/group%d/pseudo_lock_measure"
+
+/* The level of the cache that can be locked, or 0 if there is none */
+extern int lock_level;
+
+/* Set that. False if the board has no resctrl. */
+bool find_resctrl(void);
+
+/* A path from one of those formats. It lasts until the next call. */
+const char *group_path(const char *format, int group);
+
+/* These return an errno. */
+int make_group(int group);
+
+/* Every step from a mounted resctrl to a region of one way */
+int lock_group(int group, int domain);
+
+#endif

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Ten times the events or groups may take ten times the instructions and memory.
+ * Under icount the guest's clock counts instructions, whatever the host's speed.
+ */
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "counter.h"
+#include "event.h"
+#include "groups.h"
+#include "ledger.h"
+#include "tap.h"
+#include "target.h"
+
+/* Groups of two events: more than any of these PMUs has counters for */
+#define USUAL		10
+#define FACTOR		10
+
+/* Some of the work is perf core's, whose trees grow with the logarithm. */
+#define SLACK		1.5
+
+enum { CREATE, USE, REMOVE, MEMORY, COSTS };
+
+static const char * const cost_names[] = { "creating", "using", "removing", "memory" };
+
+/* slab_debug keeps this exact. Much is freed only after a grace period. */
+static double slab_bytes(void)
+{
+	unsigned long objects, size;
+	double bytes = 0;
+	char *text;
+
+	pause_for(0.2);
+	text = read_text("/proc/slabinfo");
+	for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n"))
+		if (sscanf(line, "%*s %lu %*u %lu", &objects, &size) == 2)
+			bytes += objects * size;
+	free(text);
+	return bytes;
+}
+
+static void use_events(const struct target *target, int groups, double *costs)
+{
+	struct perf_event_attr attr = target_attr(target);
+	int size = target->slots > 1 ? 2 : 1, events = groups * size, fds[events];
+	char *before = ledger_snapshot(), *after;
+	struct reading reading;
+	__u64 counted = 0;
+
+	costs[MEMORY] = -slab_bytes();
+	costs[CREATE] = -now();
+	for (int i = 0; i < events; i++) {
+		attr.disabled = !(i % size);
+		fds[i] = open_on_cpu(&attr, target->first_cpu, i % size ? fds[i - 1] : -1);
+		if (fds[i] < 0)
+			err(1, "cannot open event %d of %s", i, target->pmu);
+	}
+	costs[CREATE] += now();
+	costs[MEMORY] += slab_bytes();
+
+	costs[USE] = -now();
+	for (int i = 0; i < events; i += size)
+		event_ioctl(fds[i], PERF_EVENT_IOC_ENABLE);
+	for (int i = 0; i < events; i += size)
+		event_ioctl(fds[i], PERF_EVENT_IOC_DISABLE);
+	for (int i = 0; i < events; i++) {
+		if (read(fds[i], &reading, sizeof(reading)) != sizeof(reading))
+			err(1, "cannot read event %d", i);
+		counted = reading.count + (target->audit == AT_MOST_ALL ? 0 : counted);
+	}
+	costs[USE] += now();
+
+	costs[REMOVE] = -now();
+	for (int i = events - 1; i >= 0; i--)
+		close(fds[i]);
+	costs[REMOVE] += now();
+
+	after = ledger_snapshot();
+	audit_target(target, counted, before, after);
+	free(before);
+	free(after);
+}
+
+static void use_groups(const struct target *unused, int groups, double *costs)
+{
+	costs[MEMORY] = -slab_bytes();
+	costs[CREATE] = -now();
+	for (int i = 0; i < groups; i++)
+		expect_errno(make_group(i), 0, "mkdir");
+	costs[CREATE] += now();
+	costs[MEMORY] += slab_bytes();
+
+	costs[USE] = -now();
+	for (int i = 0; i < groups; i++)
+		expect_eq(read_number(GROUP_DIR "/partids", i), i + 1, "the PARTID");
+	costs[USE] += now();
+
+	costs[REMOVE] = -now();
+	for (int i = 0; i < groups; i++)
+		if (rmdir(group_path(GROUP_DIR, i)))
+			err(1, "rmdir");
+	costs[REMOVE] += now();
+}
+
+static bool is_linear(void (*use)(const struct target *, int, double *),
+		      const struct target *target, const char *name)
+{
+	double few[COSTS], many[COSTS];
+	bool linear = true;
+
+	/* The first use pays for whatever is set up once. */
+	use(target, 1, few);
+	use(target, USUAL, few);
+	use(target, USUAL * FACTOR, many);
+	printf("# %s:", name);
+	for (int i = 0; i < COSTS; i++) {
+		printf(" %s %.1f", cost_names[i], many[i] / few[i]);
+		linear &= few[i] > 0 && many[i] <= few[i] * FACTOR * SLACK;
+	}
+	printf("\n");
+	return linear;
+}
+
+static void many_events(int unused)
+{
+	const char *last = "";
+	bool linear = true;
+
+	find_targets();
+	for (struct target *target = targets; target < targets + target_count; target++) {
+		if (target->audit == NOT_AUDITED || !strcmp(target->pmu, last))
+			continue;
+		last = target->pmu;
+		linear &= is_linear(use_events, target, target->pmu);
+	}
+	if (!*last || !linear)
+		errx(1, "a cost grows faster than the events");
+}
+
+static void many_groups(int unused)
+{
+	if (!find_resctrl() || !is_linear(use_groups, NULL, "resctrl"))
+		errx(1, "a cost grows faster than the groups");
+}
+
+int main(int argc, char **argv)
+{
+	static const struct tap_case cases[] = {
+		{ "groups", many_groups, 0 },
+		{ "events", many_events, 0 },
+		{}
+	};
+
+	run_on(0);
+	return tap_run(cases, argv);
+}
