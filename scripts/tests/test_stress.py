@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What make stress plans, and what it remembers."""
+
+import os
+import re
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from glue import Error, boards, stress
+from glue.guest_test import GuestTest
+from glue.report import Result
+from glue.tap import Case, parse
+
+
+class Plan(unittest.TestCase):
+    def test_a_million_operations_under_kasan_on_every_board(self):
+        planned = dict.fromkeys(boards.names(), 0)
+        for test in stress.load(1).values():
+            boards.load_for_test(test.board, test.settings)
+            if test.flavor == "kasan" and (found := re.search(r"OPERATIONS=(\d+)", test.command)):
+                planned[test.board] += int(found[1])
+        self.assertGreaterEqual(sum(planned.values()), 10**6)
+        self.assertNotIn(0, planned.values())
+
+    def test_each_run_and_seed_has_its_own_operations(self):
+        seeds = [re.search(r"SEED=(\d+)", test.command)[1]
+                 for seed in (1, 2) for test in stress.load(seed).values()]
+        self.assertEqual(len(set(seeds)), len(seeds))
+        self.assertEqual(stress.load(1), stress.load(1))
+
+    def test_a_bad_seed_is_named(self):
+        with mock.patch.dict(os.environ, SEED="1;x"), self.assertRaisesRegex(Error, "'1;x'"):
+            stress.main()
+
+    def test_a_failed_run_adds_no_operations(self):
+        done = Case("random", None, "SEED=1 OPERATIONS=70")
+        self.assertEqual(stress.operations([Result("a", [done], 0),
+                                            Result("b", [done, Case("leak", "not ok")], 0)]), 70)
+
+
+class Memory(unittest.TestCase):
+    def boots(self, *runs):
+        """Of several runs, each a key and the guest's verdict, those that had to boot"""
+        home = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.enterContext(mock.patch.dict(os.environ, CACHE=str(home)))
+        booted = []
+        for number, (key, verdict) in enumerate(runs):
+            def job():
+                booted.append(number)
+                (home / "output.tap").write_text(f"1..1\n{verdict} 1 case\n")
+                return parse((home / "output.tap").read_text())
+
+            with mock.patch.object(stress, "_key", return_value=key), \
+                    mock.patch.object(GuestTest, "prepare", return_value=job):
+                cases = stress._prepare(GuestTest("epyc", "true"), home)()
+            self.assertEqual([(case.name, bool(case.failure)) for case in cases],
+                             [("case", verdict != "ok")])
+        return booted
+
+    def test_only_a_pass_of_the_same_inputs_is_remembered(self):
+        self.assertEqual(self.boots(("a", "not ok"), ("a", "ok"), ("a", "ok"), ("b", "ok")),
+                         [0, 1, 3])
