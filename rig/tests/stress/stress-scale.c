@@ -64,9 +64,11 @@ static void use_events(const struct target *target, int groups, double *costs)
 	costs[CREATE] += now();
 	costs[MEMORY] += slab_bytes();
 
-	costs[USE] = -now();
-	for (int i = 0; i < events; i += size)
+	/* At each of these perf core reschedules all the others, so only the last is measured. */
+	for (int i = 0; i < events; i += size) {
+		costs[USE] = -now();
 		event_ioctl(fds[i], PERF_EVENT_IOC_ENABLE);
+	}
 	for (int i = 0; i < events; i += size)
 		event_ioctl(fds[i], PERF_EVENT_IOC_DISABLE);
 	for (int i = 0; i < events; i++) {
