@@ -168,7 +168,7 @@ static const struct tap_case long_cases[] = {
 int main(int argc, char **argv)
 {
 	if (argc < 5)
-		errx(2, "usage: iio-counts PMU_NUMBER PORT CPU FREE_RUNNING_BITS [--long] [CASE]...");
+		errx(2, "usage: iio-counts PMU_NUMBER PORT CPU FREE_BITS [--long] [CASE]...");
 	pmu_number = argv[1];
 	port = argv[2];
 	cpu = atoi(argv[3]);

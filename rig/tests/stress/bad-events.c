@@ -129,9 +129,11 @@ static void refuse_mistakes(const struct target *target, bool exclude_kernel)
 	}
 }
 
-#define for_each_uncore(target) \
-	for (const struct target *target = targets; target < targets + target_count; target++) \
-		if (target->uncore)
+/* Only the last target, a software event, is of no uncore PMU. */
+static const struct target *uncore_end(void)
+{
+	return targets + target_count - 1;
+}
 
 static void expect_no_write(const char *before)
 {
@@ -145,11 +147,11 @@ static void mistakes(int unused)
 {
 	char *before = ledger_snapshot();
 
-	for_each_uncore(target)
+	for (const struct target *target = targets; target < uncore_end(); target++)
 		refuse_mistakes(target, false);
 	expect_no_write(before);
 
-	for_each_uncore(target) {
+	for (const struct target *target = targets; target < uncore_end(); target++) {
 		struct request request = good_request(target);
 
 		expect_errno(submit(&request), 0, target->pmu);
@@ -173,7 +175,7 @@ static void wrong_bits(int unused)
 
 	result("SEED=%ld", seed);
 	srand48(seed);
-	for_each_uncore(target) {
+	for (const struct target *target = targets; target < uncore_end(); target++) {
 		const struct request good = good_request(target);
 
 		if (target->first_cpu || !strcmp(target->pmu, last))
@@ -205,7 +207,7 @@ static void unprivileged(int paranoid)
 	write_number(paranoid, PARANOID);
 	if (seteuid(NOBODY))
 		err(1, "seteuid");
-	for_each_uncore(target) {
+	for (const struct target *target = targets; target < uncore_end(); target++) {
 		for (int exclude = 0; exclude < 2; exclude++) {
 			struct request request = good_request(target);
 

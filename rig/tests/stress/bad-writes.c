@@ -17,7 +17,7 @@
 #include "target.h"
 
 #define PERIOD	"/sys/module/marvell_cn10k_ddr_pmu/parameters/poll_period_sec"
-#define HUGE	(1 << 20)
+#define HUGE	0x100000
 
 /* No file that takes a number takes one of these. */
 static const char * const never[] = {
@@ -61,11 +61,13 @@ static void set_up_groups(void)
 
 static void measure_file(int unused)
 {
-	static const char * const forms[] = { "%d\n", "%d", " %d \n", "0%d\n", "+%d", "%d\r\n" };
+	static const char * const forms[] = {
+		"%d\n", "%d", " %d ", "\t%d\n", "0%d\n", "+%d", "%d\r\n",
+	};
 	char path[128], text[16];
 
 	set_up_groups();
-	strcpy(path, group_path(GROUP_MEASURE, 0));
+	sprintf(path, GROUP_MEASURE, 0);
 	refuse_all(path);
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
 		int level = i % 2 ? 1 : lock_level;
@@ -93,14 +95,14 @@ static void setup_schemata(int unused)
 	expect_errno(rmdir(group_path(GROUP_DIR, 1)) ? errno : make_group(1), 0, "mkdir");
 	expect_errno(poke("pseudo-locksetup\n", GROUP_DIR "/mode", 1), 0, "entering setup");
 
-	strcpy(path, group_path(GROUP_DIR "/schemata", 1));
+	sprintf(path, GROUP_DIR "/schemata", 1);
 	refuse_all(path);
 	refuse_all(group_path(GROUP_DIR "/mode", 1));
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
 		sprintf(text, forms[i], lock_level);
 		expect_refused(path, text);
 	}
-	sprintf(text, " L%d:1= 1 \n", lock_level);
+	sprintf(text, " L%d:1= 1\n", lock_level);
 	expect_errno(poke(text, "%s", path), 0, "a line with spaces");
 	expect_text(read_text(GROUP_DIR "/mode", 1), "pseudo-locked\n", "the mode");
 }

@@ -161,8 +161,11 @@ void expect_count(const struct counter *c, __u64 count, int percent)
 		exit(1);
 	}
 	if (count != enabled - lost) {
-		result("%s %.3g of %.3g events", count < enabled ? "only" : "it counts",
-		       (double)count, (double)enabled);
+		if (count > enabled && count - enabled < enabled / 100)
+			result("it counts %.3g events too many", (double)(count - enabled));
+		else
+			result("%s %.3g of %.3g events", count < enabled ? "only" : "it counts",
+			       (double)count, (double)enabled);
 		expect_eq(count, enabled - lost, "the count of %s", c->source);
 	}
 	if (lost)

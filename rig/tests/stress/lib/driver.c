@@ -42,7 +42,7 @@ int load_driver(const struct driver *driver)
 
 int unload_driver(const struct driver *driver)
 {
-	char name[64], *dash = strchr(strcpy(name, driver->module), '-');
+	char *name = strdupa(driver->module), *dash = strchr(name, '-');
 
 	if (dash)
 		*dash = '_';

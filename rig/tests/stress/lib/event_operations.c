@@ -180,7 +180,7 @@ static int open_held(struct held_event *event, const struct held_event *leader)
 	}
 	if (in_round(RELOADS) && target_type(target) != (int)attr.type) {
 		close(fd);
-		return ESTALE;
+		return NOTHING_TO_DO;
 	}
 	*event = (struct held_event) {
 		.target = target, .fd = fd, .cpu = cpu, .enabled = !attr.disabled,

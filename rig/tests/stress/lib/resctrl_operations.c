@@ -80,7 +80,7 @@ static int change_monitor(void)
 {
 	char path[128];
 
-	strcpy(path, group_path(GROUP_DIR "/mon_groups/monitor", pick(GROUPS)));
+	sprintf(path, GROUP_DIR "/mon_groups/monitor", pick(GROUPS));
 	if (pick(2))
 		return error_of(attempt(pick(2) ? mkdir(path, 0755) : rmdir(path)));
 	return error_of(attempt(rename(path, group_path(GROUP_DIR "/mon_groups/monitor",

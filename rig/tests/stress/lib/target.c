@@ -62,7 +62,7 @@ static void add_polled(enum kind kind, int first_cpu, int cpus)
 		.first_cpu = first_cpu, .cpus = cpus, .slots = busy.slots, .uncore = true,
 	};
 
-	strcpy(unit.pmu, busy.pmu);
+	sprintf(unit.pmu, "%s", busy.pmu);
 	if (kind != UMC)
 		add(unit, busy.config, WHILE_ENABLED, "%s", busy.source);
 	add(unit, describe(kind, first_cpu, true).config, NOT_AUDITED, "");
@@ -101,7 +101,8 @@ static void add_iio(void)
 
 void find_targets(void)
 {
-	struct target local = { .pmu = "software", .slots = 1 };
+	struct target core = { .pmu = "cpu", .slots = 1 };
+	struct target clock = { .pmu = "software", .slots = 1 };
 
 	cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 	find_drivers();
@@ -121,13 +122,12 @@ void find_targets(void)
 		add_iio();
 
 	/* These take the counters that a measurement of a locked region wants. */
-	local.cpus = cpu_count;
-	if (!target_count) {
-		strcpy(local.pmu, "cpu");
-		add(local, 0x4f2e, NOT_AUDITED, "");
-		strcpy(local.pmu, "software");
-	}
-	add(local, PERF_COUNT_SW_CPU_CLOCK, NOT_AUDITED, "");
+	core.cpus = cpu_count;
+	if (!target_count)
+		add(core, 0x4f2e, NOT_AUDITED, "");
+
+	clock.cpus = cpu_count;
+	add(clock, PERF_COUNT_SW_CPU_CLOCK, NOT_AUDITED, "");
 }
 
 int target_type(const struct target *target)
