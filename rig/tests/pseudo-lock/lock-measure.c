@@ -79,6 +79,19 @@ static void resident(int kib)
 	}
 }
 
+/*
+ * Whether a stray miss costs the region a line depends on when it comes, and so on where the
+ * linker has put the locking code. The ledger shows it in any case.
+ */
+static void nothing_else_in_its_ways(int kib)
+{
+	char *before = ledger_snapshot();
+
+	lock_region(kib);
+	expect_eq(ledger_moved(before, ledger_snapshot(), "cache.misses.[1-9]*"), region_lines,
+		  "the misses outside the default group");
+}
+
 static void too_large(int kib)
 {
 	set_up();
@@ -396,6 +409,7 @@ int main(int argc, char **argv)
 		{ "resident", resident, 256 },
 		{ "resident smallest", resident, SMALLEST },
 		{ "resident largest", resident, LARGEST },
+		{ "nothing_else_in_its_ways", nothing_else_in_its_ways, SMALLEST },
 		{ "read_result", read_result, 256 },
 		{ "evicted", evicted, 256 },
 		{ "evicted smallest", evicted, SMALLEST },
