@@ -11,7 +11,6 @@
 #include "target.h"
 
 #define MUX_INTERVAL	PMU_DEVICES "/%s/perf_event_mux_interval_ms"
-#define CPU_ONLINE	"/sys/devices/system/cpu/cpu%d/online"
 
 #define RUN_SECONDS	0.1
 #define OFTEN_MS	5
@@ -101,23 +100,21 @@ static void takes_a_free_counter(int unused)
 /* An event ends when its unit loses its last CPU, and nothing would ever take it off again. */
 static void ended_stays_off(int unused)
 {
-	const struct target *other = targets;
+	const struct target *other;
 	struct perf_event_attr attr;
 	struct reading reading;
 	int ended, live, last;
 
 	find_targets();
-	while (!other->uncore || !other->first_cpu)
-		if (++other == targets + target_count)
-			errx(1, "every unit has CPU 0");
+	other = target_without_cpu_0();
 	last = other->first_cpu + other->cpus - 1;
 	attr = target_attr(other);
 	ended = open_on_cpu(&attr, last, -1);
 
 	for (int cpu = other->first_cpu; cpu <= last; cpu++)
-		write_number(0, CPU_ONLINE, cpu);
+		set_online(cpu, false);
 	for (int cpu = last; cpu >= other->first_cpu; cpu--)
-		write_number(1, CPU_ONLINE, cpu);
+		set_online(cpu, true);
 
 	live = open_on_cpu(&attr, last, -1);
 	if (ended < 0 || live < 0)

@@ -7,18 +7,17 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "counter.h"
 #include "sys.h"
 #include "tap.h"
 #include "target.h"
 #include "task.h"
 
-#define CPU_ONLINE	"/sys/devices/system/cpu/cpu%d/online"
-
 /* A driver walks the group after it has looked the unit up, so these hold it there. */
 #define SIBLINGS	1500
 #define CYCLES		12
 
-static const struct target *unit = targets;
+static const struct target *unit;
 static int leader;
 
 static struct progress {
@@ -67,11 +66,9 @@ static void open_as_unit_goes(int unused)
 	pid_t opener;
 
 	find_targets();
-	while (!unit->uncore || !unit->first_cpu)
-		if (++unit == targets + target_count)
-			errx(1, "every unit has CPU 0");
+	unit = target_without_cpu_0();
 	for (int i = 1; i < unit->cpus; i++)
-		write_number(0, CPU_ONLINE, unit->first_cpu + i);
+		set_online(unit->first_cpu + i, false);
 
 	progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);

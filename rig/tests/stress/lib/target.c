@@ -130,6 +130,14 @@ void find_targets(void)
 	add(clock, PERF_COUNT_SW_CPU_CLOCK, NOT_AUDITED, "");
 }
 
+const struct target *target_without_cpu_0(void)
+{
+	for (int i = 0; i < target_count; i++)
+		if (targets[i].uncore && targets[i].first_cpu)
+			return &targets[i];
+	errx(1, "every unit has CPU 0");
+}
+
 int target_type(const struct target *target)
 {
 	char text[16];

@@ -36,6 +36,9 @@ extern int cpu_count;
 /* Load the board's drivers, if they are modules, and list what it can count. */
 void find_targets(void);
 
+/* The first uncore target that can lose all its CPUs */
+const struct target *target_without_cpu_0(void);
+
 /* The PMU's number, or -1 if it is not there at the moment */
 int target_type(const struct target *target);
 
