@@ -25,6 +25,9 @@
 /* Some of the work is perf core's, whose trees grow with the logarithm. */
 #define SLACK		1.5
 
+/* kfree_rcu() collects for five seconds before it frees anything. */
+#define DRAIN_SECONDS	6
+
 enum { CREATE, START, USE, REMOVE, MEMORY, COSTS };
 
 static const char * const cost_names[] = { "creating", "starting", "using", "removing", "memory" };
@@ -48,6 +51,13 @@ static double slab_bytes(void)
 	return bytes;
 }
 
+/* What earlier work has yet to free must not be taken off the cost. */
+static double settled_slab_bytes(void)
+{
+	pause_for(DRAIN_SECONDS);
+	return slab_bytes();
+}
+
 static void use_events(const struct target *target, int groups, double *costs)
 {
 	struct perf_event_attr attr = target_attr(target);
@@ -56,7 +66,7 @@ static void use_events(const struct target *target, int groups, double *costs)
 	struct reading reading;
 	__u64 counted = 0;
 
-	costs[MEMORY] = -slab_bytes();
+	costs[MEMORY] = -settled_slab_bytes();
 	costs[CREATE] = -now();
 	for (int i = 0; i < events; i++) {
 		attr.disabled = !opened_running && !(i % size);
@@ -95,7 +105,7 @@ static void use_events(const struct target *target, int groups, double *costs)
 
 static void use_groups(const struct target *unused, int groups, double *costs)
 {
-	costs[MEMORY] = -slab_bytes();
+	costs[MEMORY] = -settled_slab_bytes();
 	costs[CREATE] = -now();
 	for (int i = 0; i < groups; i++)
 		expect_errno(make_group(i), 0, "mkdir");
@@ -129,11 +139,13 @@ static double growth(void (*use)(const struct target *, int, double *),
 	use(target, 1, few);
 	use(target, USUAL, few);
 	use(target, USUAL * FACTOR, many);
+	for (int i = 0; i < COSTS; i++)
+		if (few[i] <= 0)
+			errx(1, "%s: %s costs nothing", name, cost_names[i]);
+
 	printf("# %s:", name);
 	for (int i = 0; i < COSTS; i++) {
 		printf(" %s %.1f", cost_names[i], many[i] / few[i]);
-		if (few[i] <= 0)
-			errx(1, "%s costs nothing", cost_names[i]);
 		if (many[i] / few[i] > worst)
 			worst = many[i] / few[i];
 	}
