@@ -18,7 +18,7 @@ skips() {
 
 # run_kselftest.sh would run resctrl's other tests too.
 pseudo_lock_skips() {
-	/opt/kselftest/resctrl/resctrl_tests -t PSEUDO_LOCK | tee /tmp/out || (($? == 4))
+	/opt/kselftest/resctrl/resctrl_tests -t PSEUDO_LOCK,PSEUDO_LOCK_STATE | tee /tmp/out || (($? == 4))
 	expect_skips
 }
 

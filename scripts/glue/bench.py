@@ -77,16 +77,22 @@ def _tad() -> dict[str, bool]:
 
 def _pseudo_lock() -> dict[str, bool]:
     rows = []
-    for board, level in (("goldmont", "2"), ("broadwell", "3")):
-        stock, patched = (_results(GuestTest(board, "lock-cost", is_stock, "bench",
+    for board in ("goldmont", "broadwell"):
+        stock, patched = (_results(GuestTest(board, command, is_stock, "bench",
                                              settings={"shift": 0}))
-                          for is_stock in (True, False))
-        rows += [[board, level, str(lines), str(stock[region][1]), str(instructions)]
-                 for region, (lines, instructions) in patched.items()]
-    print("Pseudo-lock measurements: instructions with interrupts off\n")
-    print(markdown(["board", "level", "lines", "stock", "patched"], rows))
+                          for is_stock, command in ((True, "lock-cost 'measure '{small,larg}est"),
+                                                    (False, "lock-cost")))
+        for size in ("smallest", "largest"):
+            lines, on_stock = stock[f"measure {size}"]
+            rows.append((board, lines, on_stock, *(patched[f"{operation} {size}"][1] for operation
+                                                   in ("measure", "lock", "relock"))))
+    print("Pseudo-locking: instructions with interrupts off\n")
+    print(markdown(["board", "lines", "measure, stock", "measure", "lock", "relock"],
+                   [[str(cell) for cell in row] for row in rows]))
     return {"a measurement keeps interrupts off no longer than on stock":
-            all(int(patched) <= int(stock) for *_, stock, patched in rows)}
+            all(measure <= on_stock for _, _, on_stock, measure, *_ in rows),
+            "locking again keeps them off no longer than locking":
+            all(relock <= lock for *_, lock, relock in rows)}
 
 
 def _poll() -> dict[str, bool]:

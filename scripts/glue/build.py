@@ -55,7 +55,7 @@ ARCHES = {arch.name: arch for arch in (
     Arch("arm64", "aarch64-linux-gnu-", "arch/arm64/boot/Image", "aarch64",
          ("drivers/perf", "filesystems/resctrl", "perf_events"), ("poll", "stress", "tad"),
          ("arm/neoverse-n2-v2", "marvell/cn10k", "marvell/odyssey"),
-         r"arch/x86/|fs/resctrl/pseudo_lock\.c$"),
+         r"arch/x86/|fs/resctrl/(?:tests/)?(?:pseudo_lock|watch)\w*\.c$"),
     Arch("x86_64", "x86_64-linux-gnu-", "arch/x86/boot/bzImage", "x86_64",
          ("intel_uncore", "perf_events", "resctrl"),
          ("iio", "poll", "pseudo-lock", "stress"),
@@ -65,6 +65,7 @@ ARCHES = {arch.name: arch for arch in (
 
 # What each flavor of kernel adds: the fragments NAME and ARCH-NAME, where they exist
 FLAVORS = {"test": ("debug",), "modules": ("debug", "modules"), "bench": (),
+           "power": ("debug", "power"),
            "kasan": ("debug", "modules", "stress", "kasan"),
            "rt": ("debug", "modules", "stress", "rt"),
            "gcov": ("debug", "gcov"), "gcov-modules": ("debug", "modules", "gcov")}

@@ -122,7 +122,7 @@ def main() -> int:
                                         for name, boot in Comparison().boots.items()}
     tests = {name: replace(test.quickened(), flavor=FLAVORS[test.flavor], linux_at=commit,
                            command=f"trap /opt/tests/gcov.sh EXIT; ({test.command})")
-             for name, test in known.items() if not test.stock}
+             for name, test in known.items() if not test.stock and test.flavor in FLAVORS}
 
     reports: list[Path] = []
     out = suite.output_directory("coverage")

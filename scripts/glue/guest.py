@@ -92,8 +92,10 @@ class Guest:
             "-device", "virtio-serial-pci,ioeventfd=off,max_ports=4",
             "-chardev", f"file,id=status,path={str(scratch).replace(',', ',,')}/status",
             "-device", "virtserialport,chardev=status,name=status"]
+        # An alarm has to follow the guest's time, which under icount is not the host's.
+        argv += ["-rtc", "clock=vm"]
         if self.seed is not None:
-            argv += ["-seed", str(self.seed), "-rtc", "base=2026-01-01,clock=vm"]
+            argv += ["-seed", str(self.seed), "-rtc", "base=2026-01-01"]
         if not has_command:
             return argv + ["-chardev", "stdio,id=shell,signal=off",
                            "-device", "virtconsole,chardev=shell"]

@@ -57,8 +57,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     kernel = parser.add_mutually_exclusive_group()
     kernel.add_argument("--flavor", choices=build.FLAVORS, default="test", help="test has "
                         "lockdep; modules has the drivers in /lib/modules; kasan and rt add "
-                        "KASAN or PREEMPT_RT to that; bench has no checks; gcov "
-                        "is for make coverage")
+                        "KASAN or PREEMPT_RT to that; power can hibernate; bench has no checks; "
+                        "gcov is for make coverage")
     kernel.add_argument("--kernel", metavar="IMAGE", type=Path,
                         help="a kernel built elsewhere, from the fragments in rig/configs")
     parser.add_argument("--copy", metavar="FILE", type=Path, action="append", default=[],

@@ -107,8 +107,8 @@ static void counter_writes_are_sign_extended(int unused)
 int main(int argc, char **argv)
 {
 	static const struct tap_case cases[] = {
-		{ "warm_lines_hit", warm_lines_hit, REGION_CPU },
-		{ "warm_lines_hit from the other CPU", warm_lines_hit, OTHER_CPU },
+		{ "warm_lines_hit", warm_lines_hit, 2 },
+		{ "warm_lines_hit from the other CPU", warm_lines_hit, 3 },
 		{ "flushed_lines_miss", flushed_lines_miss, 0 },
 		{ "caches_are_separate", caches_are_separate, 0 },
 		{ "wbinvd_empties_the_cache", wbinvd_empties_the_cache, 0 },

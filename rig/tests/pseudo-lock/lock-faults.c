@@ -58,8 +58,21 @@ static int lock(void)
 	error = faulty_write(GROUP "/schemata", cache.level == 2 ? "L2:1=1\n" : "L3:1=1\n");
 	expect_text(read_text(GROUP "/mode"), error ? "pseudo-locksetup\n" : "pseudo-locked\n",
 		    "the mode");
+	expect_eq(!access(STATE, F_OK), !error, "whether there is a state");
 	if (error)
 		expect_errno(try_lock(), 0, "locking again");
+	return error;
+}
+
+static int relock(void)
+{
+	int error;
+
+	lock_region(SMALLEST);
+	cycle_cpu(OTHER_CPU);
+	error = faulty_write(STATE, "locked\n");
+	expect_state(error ? "evicted" : "locked");
+	expect_errno(try_relock(), 0, "locking once more");
 	return error;
 }
 
@@ -97,7 +110,7 @@ static int measure_once(void)
 
 static int read_result(void)
 {
-	char text[128] = "";
+	char text[256] = "";
 	int fd, error;
 
 	lock_region(SMALLEST);
@@ -132,10 +145,10 @@ static int unmount(void)
 	return faulty_removal(do_umount);
 }
 
-enum operation { SETUP, LOCK, MAP, MEASURE_ONCE, READ, RMDIR, UMOUNT };
+enum operation { SETUP, LOCK, RELOCK, MAP, MEASURE_ONCE, READ, RMDIR, UMOUNT };
 
 static int (* const operations[])(void) = {
-	enter_setup, lock, map, measure_once, read_result, remove_group, unmount,
+	enter_setup, lock, relock, map, measure_once, read_result, remove_group, unmount,
 };
 
 static void fail_each(int operation)
@@ -177,6 +190,7 @@ int main(int argc, char **argv)
 	static const struct tap_case cases[] = {
 		{ "setup", fail_each, SETUP },
 		{ "lock", fail_each, LOCK },
+		{ "relock", fail_each, RELOCK },
 		{ "map", fail_each, MAP },
 		{ "measure", fail_each, MEASURE_ONCE },
 		{ "read", fail_each, READ },

@@ -19,6 +19,8 @@
 #include "tap.h"
 #include "task.h"
 
+#define STILL_OPEN " (removed, but still open or mapped)"
+
 static int make_shareable(void)
 {
 	return try_write(GROUP "/mode", "shareable\n");
@@ -102,11 +104,16 @@ static void stays_locked_until_closed(int unused)
 
 	lock_region(SMALLEST);
 	fd = open_device();
+	expect_errno(try_write(RESCTRL "/schemata", "L%d:1=1\n", cache.level), EINVAL, "taking it");
+	expect_last_status("CBM overlaps with pseudo-locked region");
 	expect_errno(do_rmdir(), 0, "rmdir");
+	expect_errno(try_write(RESCTRL "/schemata", "L%d:1=1\n", cache.level), EINVAL, "taking it");
+	expect_last_status("CBM overlaps with pseudo-locked region" STILL_OPEN);
 	expect_eq(!!strchr(read_text(RESCTRL "/info/L%d/bit_usage", cache.level), 'P'), 1,
 		  "whether ways are still locked");
 	make_setup_group(GROUP);
 	expect_errno(try_lock(), EINVAL, "locking the same cache");
+	expect_last_status("Pseudo-locked region in hierarchy" STILL_OPEN);
 	expect_errno(try_write(GROUP "/schemata", "L%d:0=1\n", cache.level), 0,
 		     "locking the other cache under the same name");
 	expect_errno(do_rmdir(), 0, "rmdir");
@@ -143,14 +150,17 @@ static char *masks_in_setup(void)
 	return masks;
 }
 
-static void two_domains(int unused)
+static void two_domains(int which)
 {
+	static const char * const texts[] = {
+		"L%1$d:1=1\nL%1$d:0=1\n", "L%d:1=1;0=1\n", "L%d:1=1;garbage\n",
+	};
 	char *before;
 	int error;
 
 	start_setup();
 	before = masks_in_setup();
-	error = try_write(GROUP "/schemata", "L%d:1=1\nL%d:0=1\n", cache.level, cache.level);
+	error = try_write(GROUP "/schemata", texts[which], cache.level);
 	if (!error) {
 		result("it succeeds, and locks only `%s`",
 		       strtok(read_text(GROUP "/schemata"), "\n"));
@@ -160,6 +170,38 @@ static void two_domains(int unused)
 	expect_eq(strcmp(masks_in_setup(), before), 0, "the change of the masks");
 	expect_lockable();
 	result("EINVAL");
+}
+
+static void trailing_semicolon(int unused)
+{
+	start_setup();
+	expect_errno(try_write(GROUP "/schemata", "L%d:1=1; \r\n", cache.level), 0, "locking");
+}
+
+/* Only broadwell has monitoring. */
+static void unmonitored(int locked)
+{
+	char text[64];
+	int error;
+
+	mount_resctrl("debug");
+	start_setup();
+	if (locked)
+		expect_errno(try_lock(), 0, "locking");
+
+	error = peek(text, sizeof(text), GROUP "/mon_data/mon_L3_01/mbm_total_bytes");
+	result("%s", error ? strerrorname_np(error) : "it reads the RMID that it gave up");
+	expect_errno(error, EINVAL, "reading mon_data");
+	expect_last_status(locked ? "A pseudo-locked group is not monitored" :
+			   "A pseudo-locksetup group is not monitored");
+	expect_errno(peek(text, sizeof(text), GROUP "/mon_hw_id"), EINVAL, "reading the RMID");
+	expect_errno(peek(text, sizeof(text), GROUP "/ctrl_hw_id"), locked ? EINVAL : 0,
+		     "reading the CLOSID");
+
+	if (!locked) {
+		expect_errno(make_shareable(), 0, "leaving setup");
+		read_text(GROUP "/mon_data/mon_L3_01/mbm_total_bytes");
+	}
 }
 
 static void minor_zero(int unused)
@@ -365,6 +407,11 @@ int main(int argc, char **argv)
 		{ "rmdir_setup", rmdir_setup, 20 },
 		{ "bad_second_line", bad_second_line, 0 },
 		{ "two_domains", two_domains, 0 },
+		{ "two_domains on one line", two_domains, 1 },
+		{ "two_domains but for a typo", two_domains, 2 },
+		{ "trailing_semicolon", trailing_semicolon, 0 },
+		{ "unmonitored", unmonitored, 1 },
+		{ "unmonitored in setup", unmonitored, 0 },
 		{ "minor_zero", minor_zero, 0 },
 		{ "leave_setup_onto locked ways", leave_setup_onto, 1 },
 		{ "leave_setup_onto exclusive ways", leave_setup_onto, 0 },

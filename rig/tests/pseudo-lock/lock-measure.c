@@ -25,13 +25,17 @@
 #define COUNTERS		4
 #define MISC_FEATURE_CONTROL	0x1a4
 
-static void expect_file(struct residency last, __u64 total_misses)
+/* The region has been found whole each time, or else has been found evicted. */
+static void expect_file(struct residency last, int measurements, bool evicted)
 {
-	char expected[128];
+	size_t lost = evicted ? region_lines : 0;
+	char expected[256];
+	int length;
 
-	snprintf(expected, sizeof(expected),
-		 "level=%d hits=%llu misses=%llu lines=%zu total_misses=%llu\n",
-		 cache.level, last.hits, last.misses, region_lines, total_misses);
+	length = sprintf(expected, "level=%d hits=%llu misses=%llu lines=%zu ",
+			 cache.level, last.hits, last.misses, region_lines);
+	sprintf(expected + length, "total_misses=%zu state=%s measurements=%d max_misses=%zu\n",
+		lost, evicted ? "evicted" : "locked", measurements, lost);
 	expect_text(read_text(MEASURE), expected, "the result");
 }
 
@@ -117,9 +121,9 @@ static void read_result(int kib)
 	expect_text(read_text(MEASURE), "", "the result before any measurement");
 
 	traced = measure();
-	expect_file(traced, 0);
+	expect_file(traced, 1, false);
 	expect_errno(try_measure(5 - cache.level), EOPNOTSUPP, "measuring the other level");
-	expect_file(traced, 0);
+	expect_file(traced, 1, false);
 	result("`%s`", strtok(read_text(MEASURE), "\n"));
 }
 
@@ -132,18 +136,18 @@ static void evicted(int kib)
 	traced = measure();
 	expect_eq(traced.misses, region_lines, "the misses after WBINVD");
 	expect_range(traced.hits, 0, EXTRA_HITS, "the hits after WBINVD");
-	expect_file(traced, region_lines);
+	expect_file(traced, 1, true);
 
 	/* The region is in the wrong ways now, and other tasks can evict it. */
 	thrash();
 	traced = measure();
 	expect_range(traced.misses, region_lines * 9 / 10, region_lines, "the later misses");
-	expect_file(traced, region_lines + traced.misses);
+	expect_file(traced, 2, true);
 
 	rmdir(GROUP);
 	lock_region(kib);
 	thrash();
-	expect_file(measure(), 0);
+	expect_file(measure(), 1, false);
 }
 
 static void eviction_is_remembered(int kib)
@@ -155,14 +159,7 @@ static void eviction_is_remembered(int kib)
 	measure();
 	traced = measure();
 	expect_range(traced.misses, 0, region_lines / 10, "the second measurement's misses");
-	expect_file(traced, region_lines + traced.misses);
-}
-
-static void other_cache_does_not_matter(int kib)
-{
-	lock_region(kib);
-	cycle_cpu(1);
-	expect_resident();
+	expect_file(traced, 2, true);
 }
 
 static char *lock_and_map(int kib)
@@ -215,7 +212,7 @@ static void just_used(int lines)
 static void latency_summary(int kib)
 {
 	unsigned long samples = 0, sum = 0, min = -1, max = 0;
-	char expected[128], *next;
+	char expected[256], *next;
 
 	lock_region(kib);
 	start_trace();
@@ -230,8 +227,9 @@ static void latency_summary(int kib)
 
 	expect_eq(samples, 2 * region_lines, "the traced samples");
 	snprintf(expected, sizeof(expected),
-		 "level=1 samples=%lu min=%lu mean=%lu max=%lu total_misses=0\n",
-		 samples, min, (sum + samples / 2) / samples, max);
+		 "level=1 samples=%lu min=%lu mean=%lu max=%lu total_misses=0 %s\n",
+		 samples, min, (sum + samples / 2) / samples, max,
+		 "state=locked measurements=0 max_misses=0");
 	expect_text(read_text(MEASURE), expected, "the result");
 }
 
@@ -415,7 +413,6 @@ int main(int argc, char **argv)
 		{ "evicted smallest", evicted, SMALLEST },
 		{ "evicted largest", evicted, LARGEST },
 		{ "eviction_is_remembered", eviction_is_remembered, 256 },
-		{ "other_cache_does_not_matter", other_cache_does_not_matter, 256 },
 		{ "mapped", mapped, 256 },
 		{ "just_used", just_used, 1024 },
 		{ "other_level", other_level, SMALLEST },

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * rmdir, umount, close, munmap and CPU hotplug, in every order. Boot with
- * kmemleak=on, and with page_poison=on so that a mapped page changes as soon as
- * it is freed.
+ * rmdir, umount, close, munmap and CPU hotplug, in every order, and the like
+ * against a relock. Boot with kmemleak=on, and with page_poison=on so that a
+ * mapped page changes as soon as it is freed.
  */
 
 #include <err.h>
@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,8 +25,8 @@
 
 #define PAGE_SIZE 4096
 
-/* Measure and be interrupted, for as long as the rest goes on. */
-static int pester(void)
+/* On CPU 1, which nothing here takes offline */
+static void be_interrupted(void)
 {
 	struct itimerval timer = { { .tv_usec = 30000 }, { .tv_usec = 30000 } };
 	struct sigaction action;
@@ -34,6 +35,12 @@ static int pester(void)
 	sigaction(SIGALRM, &action, NULL);
 	setitimer(ITIMER_REAL, &timer, NULL);
 	run_on(1);
+}
+
+/* Measure, for as long as the rest goes on. */
+static int pester(void)
+{
+	be_interrupted();
 	for (;;) {
 		int error = try_measure(cache.level);
 
@@ -65,6 +72,10 @@ static int while_measuring(int (*function)(void), pid_t pest)
 }
 
 enum step { RMDIR, UMOUNT, CLOSE, UNMAP, HOTPLUG, STEPS };
+
+/* Against a relock, these take the places of two. */
+#define SIGNAL		CLOSE
+#define SIBLING		UNMAP
 
 static void run_order(const enum step *order)
 {
@@ -129,12 +140,79 @@ static void run_order(const enum step *order)
 	expect_errno(WIFEXITED(fd) ? WEXITSTATUS(fd) : 0, 0, "a measurement on the side");
 }
 
-static int permute(enum step *order, int from)
+static int keep_relocking(void)
+{
+	be_interrupted();
+	for (;;) {
+		int error = try_relock();
+
+		/* kernfs says ENODEV for a removed file, as resctrl does for an offline cache. */
+		if (error && error != ENOENT && error != ENODEV && error != EBUSY)
+			return error;
+		if (error)
+			usleep(1000);
+	}
+}
+
+static void end_relocker(pid_t relocker)
+{
+	int status;
+
+	kill(relocker, SIGKILL);
+	waitpid(relocker, &status, 0);
+	expect_errno(WIFEXITED(status) ? WEXITSTATUS(status) : 0, 0, "a relock on the side");
+}
+
+/* One of two relockers has the locks nearly all the time, and the other waits for them. */
+static void run_relock_order(const enum step *order)
+{
+	pid_t relockers[2];
+	char *memory;
+	int fd;
+
+	lock_region(SMALLEST);
+	fd = open_device();
+	memory = map_region(fd);
+	close(fd);
+	if (memory == MAP_FAILED)
+		err(1, "cannot map the region");
+	memset(memory, 0x5a, region_lines * LINE_SIZE);
+	for (int i = 0; i < 2; i++)
+		relockers[i] = spawn(keep_relocking);
+
+	for (int i = 0; i < STEPS; i++) {
+		usleep(10000);
+		if (order[i] == RMDIR) {
+			int error = do_rmdir();
+
+			expect_errno(error == ENOENT ? 0 : error, 0, "rmdir");
+		} else if (order[i] == UMOUNT) {
+			/* The last relock to close its file finishes this. */
+			expect_errno(umount2(RESCTRL, MNT_DETACH) ? errno : 0, 0, "umount");
+		} else if (order[i] == SIGNAL) {
+			end_relocker(relockers[0]);
+			relockers[0] = spawn(keep_relocking);
+		} else if (order[i] == SIBLING) {
+			cycle_cpu(OTHER_CPU);
+		} else {
+			set_domain_online(false);
+			set_domain_online(true);
+		}
+	}
+
+	for (int i = 0; i < 2; i++)
+		end_relocker(relockers[i]);
+	for (size_t offset = 0; offset < region_lines * LINE_SIZE; offset += PAGE_SIZE)
+		expect_eq(memory[offset], 0x5a, "the mapped byte at %zu", offset);
+	munmap(memory, region_lines * LINE_SIZE);
+}
+
+static int permute(void (*run)(const enum step *), enum step *order, int from)
 {
 	int count = 0;
 
 	if (from == STEPS) {
-		run_order(order);
+		run(order);
 		return 1;
 	}
 	for (int i = from; i < STEPS; i++) {
@@ -143,7 +221,7 @@ static int permute(enum step *order, int from)
 		memcpy(next, order, sizeof(next));
 		next[from] = order[i];
 		next[i] = order[from];
-		count += permute(next, from + 1);
+		count += permute(run, next, from + 1);
 	}
 	return count;
 }
@@ -154,7 +232,15 @@ static void every_order(int first)
 
 	order[first] = RMDIR;
 	order[0] = first;
-	result("%d orders", permute(order, 1));
+	result("%d orders", permute(run_order, order, 1));
+	expect_lockable();
+}
+
+static void every_relock_order(int unused)
+{
+	enum step order[STEPS] = { RMDIR, UMOUNT, SIGNAL, SIBLING, HOTPLUG };
+
+	result("%d orders", permute(run_relock_order, order, 0));
 	expect_lockable();
 }
 
@@ -202,6 +288,7 @@ int main(int argc, char **argv)
 		{ "close first", every_order, CLOSE },
 		{ "munmap first", every_order, UNMAP },
 		{ "hotplug first", every_order, HOTPLUG },
+		{ "relock", every_relock_order, 0 },
 		{ "map_during_removal", map_during_removal, 0 },
 		{ "nothing_leaked", nothing_leaked, 0 },
 		{}

@@ -59,6 +59,16 @@ residency() {
 	grep -E 'kworker/2.* \[002\] .* pseudo_lock_l2: hits=(409[6-9]|4100) miss=0$' /tmp/out
 }
 
+locking_again() {
+	lock
+	run_example "Example of locking a region again" >/tmp/out
+	diff <(transcript "Example of locking a region again") /tmp/out
+	thrash
+	echo 2 >$MEASURE
+	grep ' misses=0 ' $MEASURE
+	echo 1 >/sys/devices/system/cpu/cpu3/online
+}
+
 # Not in the manual: real perf pins some counters, or all of them.
 beside_perf_stat() {
 	local before
@@ -67,11 +77,11 @@ beside_perf_stat() {
 	thrash
 	before=$(ledger pmu.rdpmc.2.3)
 	perf stat -a -e r4f2e:D,r412e:D sh -c "echo 2 >$MEASURE"
-	grep -E '^level=2 hits=(409[6-9]|4100) misses=0 lines=4096 total_misses=0$' $MEASURE
+	grep -E '^level=2 hits=(409[6-9]|4100) misses=0 lines=4096 total_misses=0 ' $MEASURE
 	expect_range "RDPMCs of the last counter" $(($(ledger pmu.rdpmc.2.3) - before)) 2 1000
 
 	perf stat -a -e r4f2e:D,r412e:D,r02d1:D sh -c "echo 2 >$MEASURE" 2>/tmp/out || true
 	grep 'Device or resource busy' /tmp/out
 }
 
-run_cases locking latency residency beside_perf_stat
+run_cases locking latency residency locking_again beside_perf_stat

@@ -81,12 +81,23 @@ static void measure_file(int unused)
 	expect_refused(path, "4294967298\n");
 }
 
+static void state_file(int unused)
+{
+	char path[128];
+
+	set_up_groups();
+	cycle_cpu(1);
+	sprintf(path, GROUP_STATE, 0);
+	refuse_all(path);
+	expect_text(read_text("%s", path), "evicted\n", "the state");
+}
+
 static void setup_schemata(int unused)
 {
 	static const char * const forms[] = {
 		"L%d:1=1", "L%d:1=\n", "L%d:1=0\n", "L%d:1=-1\n", "L%d:-1=1\n", "L%d:9=1\n",
 		"L%d:1=ffffffffffffffffff\n", "L%d:1=1 1\n", "L%d:1\n", "L%d:\n", "L%d\n",
-		"L%d:1=1\nL\n", "L%d:0=1\n", "L%d:1=2\n",
+		"L%d:1=1\nL\n", "L%d:0=1\n", "L%d:1=2\n", "L%d:1=1;0=1\n", "L%d:1=1;;\n",
 	};
 	char path[128], text[64];
 
@@ -172,13 +183,14 @@ static void unprivileged(int unused)
 
 int main(int argc, char **argv)
 {
-	struct tap_case cases[5] = { { "unprivileged", unprivileged, 0 } }, *next = cases + 1;
+	struct tap_case cases[6] = { { "unprivileged", unprivileged, 0 } }, *next = cases + 1;
 
 	find_targets();
 	if (targets[0].uncore) {
 		*next++ = (struct tap_case) { "read_only", read_only_files, 0 };
 	} else {
 		*next++ = (struct tap_case) { "pseudo_lock_measure", measure_file, 0 };
+		*next++ = (struct tap_case) { "pseudo_lock_state", state_file, 0 };
 		*next++ = (struct tap_case) { "schemata", setup_schemata, 0 };
 	}
 	if (!access(PERIOD, F_OK))

@@ -10,14 +10,13 @@
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
-#include "qemu/main-loop.h"
 #include "cpu.h"
 #include "hw/boards.h"
 #include "hw/qdev-properties.h"
 #include "hw/registerfields.h"
-#include "system/runstate.h"
 #include "target/i386/tcg/extension.h"
 #include "amd.h"
+#include "s3.h"
 #include "timed_counter.h"
 
 #define TYPE_RIG_AMD "rig-amd"
@@ -43,7 +42,6 @@ struct RigAmd {
 
     AmdUncoreConfig uncore;
     uint32_t lbr_entries;
-    Notifier suspend;
 };
 
 static RigAmd *the_amd;
@@ -85,18 +83,6 @@ static void amd_cpuid(CPUState *cs, uint32_t leaf, uint32_t subleaf,
     }
 }
 
-static void wake_up(void *opaque)
-{
-    qemu_system_wakeup_request(QEMU_WAKEUP_REASON_OTHER, &error_abort);
-}
-
-/* Virtual time stands still in S3, so no alarm of the guest's would ring. */
-static void amd_suspend(Notifier *notifier, void *data)
-{
-    amd_uncore_power_off();
-    aio_bh_schedule_oneshot(qemu_get_aio_context(), wake_up, NULL);
-}
-
 static void amd_realize(DeviceState *dev, Error **errp)
 {
     const CpuTopology *smp = &current_machine->smp;
@@ -119,8 +105,7 @@ static void amd_realize(DeviceState *dev, Error **errp)
 
     the_amd = s;
     amd_uncore_init(&s->uncore, smp->max_cpus);
-    s->suspend.notify = amd_suspend;
-    qemu_register_suspend_notifier(&s->suspend);
+    rig_s3_init(amd_uncore_power_off);
 
     x86_extension = (X86Extension) {
         .cpuid = amd_cpuid,

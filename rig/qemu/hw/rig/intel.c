@@ -11,6 +11,7 @@
 #include "hw/qdev-properties.h"
 #include "target/i386/tcg/extension.h"
 #include "intel.h"
+#include "s3.h"
 
 #define TYPE_RIG_INTEL "rig-intel"
 OBJECT_DECLARE_TYPE(RigIntel, RigIntelClass, RIG_INTEL)
@@ -63,6 +64,13 @@ static void intel_observe(void *opaque, const RigCacheLookup *lookup)
     intel_prefetch_observe(lookup);
 }
 
+static void intel_power_off(void)
+{
+    intel_cat_reset();
+    intel_prefetch_reset();
+    intel_pmu_reset();
+}
+
 static void intel_realize(DeviceState *dev, Error **errp)
 {
     const IntelPart *part = RIG_INTEL_GET_CLASS(dev)->part;
@@ -85,6 +93,7 @@ static void intel_realize(DeviceState *dev, Error **errp)
     intel_prefetch_init(part, cpus);
     intel_pmu_init(part, cache, cpus);
     rig_cache_observe(cache, intel_observe, NULL);
+    rig_s3_init(intel_power_off);
     if (!RIG_INTEL(dev)->watch) {
         rig_cache_blind(cache);
     }

@@ -23,9 +23,10 @@ typedef struct IntelPart {
     bool counts_l2_loads;
 } IntelPart;
 
-/* The hooks are those of X86Extension. */
+/* The hooks are those of X86Extension. A reset is what losing power does. */
 
 RigCache *intel_cat_init(const IntelPart *part, unsigned kib, unsigned cpus);
+void intel_cat_reset(void);
 void intel_cat_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t *regs);
 bool intel_cat_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value);
 bool intel_cat_wrmsr(CPUState *cs, uint32_t msr, uint64_t value);
@@ -33,12 +34,14 @@ void intel_cat_wbinvd(CPUState *cs);
 void intel_cat_clflush(CPUState *cs, uint64_t addr);
 
 void intel_prefetch_init(const IntelPart *part, unsigned cpus);
+void intel_prefetch_reset(void);
 bool intel_prefetch_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value);
 bool intel_prefetch_wrmsr(CPUState *cs, uint32_t msr, uint64_t value);
 void intel_prefetch_interrupts(CPUState *cs, bool enabled);
 void intel_prefetch_observe(const RigCacheLookup *lookup);
 
 void intel_pmu_init(const IntelPart *part, RigCache *cache, unsigned cpus);
+void intel_pmu_reset(void);
 void intel_pmu_cpuid(uint32_t leaf, uint32_t *regs);
 bool intel_pmu_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value);
 bool intel_pmu_wrmsr(CPUState *cs, uint32_t msr, uint64_t value);

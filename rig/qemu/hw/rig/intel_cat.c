@@ -68,6 +68,21 @@ RigCache *intel_cat_init(const IntelPart *part, unsigned kib, unsigned cpus)
     return cat.cache;
 }
 
+void intel_cat_reset(void)
+{
+    const RigCacheGeometry *g = rig_cache_geometry(cat.cache);
+
+    for (unsigned domain = 0; domain < g->domains; domain++) {
+        rig_cache_flush(cat.cache, domain);
+        for (unsigned closid = 0; closid < g->partitions; closid++) {
+            rig_cache_set_mask(cat.cache, domain, closid,
+                               MAKE_64BIT_MASK(0, g->ways));
+        }
+    }
+    memset(cat.assoc, 0, sizeof(*cat.assoc) * g->domains *
+                         INTEL_CPUS_PER_CACHE);
+}
+
 void intel_cat_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t *regs)
 {
     const RigCacheGeometry *g = rig_cache_geometry(cat.cache);

@@ -57,7 +57,7 @@ typedef struct Pmu {
     uint64_t global_ctrl;
     uint64_t global_status;
 
-    /* For the ledger, under rig_lock */
+    /* For the ledger, under rig_lock. A reset stops here. */
     uint64_t occurred[GENERAL];
     uint64_t rdpmcs[GENERAL];
 } Pmu;
@@ -215,15 +215,21 @@ static void pmu_write_ledger(Notifier *writer, void *snapshot)
     }
 }
 
+void intel_pmu_reset(void)
+{
+    for (unsigned i = 0; i < pmus.cpus; i++) {
+        memset(&pmus.cores[i], 0, offsetof(Pmu, occurred));
+        pmus.cores[i].global_ctrl = MAKE_64BIT_MASK(0, GENERAL);
+    }
+}
+
 void intel_pmu_init(const IntelPart *part, RigCache *cache, unsigned cpus)
 {
     pmus.part = part;
     pmus.cache = cache;
     pmus.cpus = cpus;
     pmus.cores = g_new0(Pmu, cpus);
-    for (unsigned i = 0; i < cpus; i++) {
-        pmus.cores[i].global_ctrl = MAKE_64BIT_MASK(0, GENERAL);
-    }
+    intel_pmu_reset();
     pmus.ledger.notify = pmu_write_ledger;
     rig_ledger_add_writer(&pmus.ledger);
 }

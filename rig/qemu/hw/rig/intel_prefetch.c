@@ -93,6 +93,13 @@ static void prefetch_write_ledger(Notifier *writer, void *snapshot)
     }
 }
 
+void intel_prefetch_reset(void)
+{
+    for (unsigned i = 0; i < prefetch.cpus; i++) {
+        prefetch.cores[i].disabled = 0;
+    }
+}
+
 void intel_prefetch_init(const IntelPart *part, unsigned cpus)
 {
     prefetch.all = part->prefetchers;

@@ -1,6 +1,7 @@
 system_ss.add(when: 'CONFIG_RIG', if_true: files(
   'cache.c',
   'ledger.c',
+  's3.c',
   'timed_counter.c',
 ))
 system_ss.add(when: 'CONFIG_RIG_CN10K', if_true: files(

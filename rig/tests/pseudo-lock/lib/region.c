@@ -21,6 +21,7 @@
 #define TRACING		"/sys/kernel/tracing"
 #define MAX_REGION	(4 << 20)
 
+int region_domain = 1;
 struct cache cache;
 size_t region_lines;
 static unsigned int region_mask;
@@ -79,7 +80,7 @@ void make_setup_group(const char *path)
 
 int try_lock(void)
 {
-	return try_write(GROUP "/schemata", "L%d:%d=%x\n", cache.level, DOMAIN, region_mask);
+	return try_write(GROUP "/schemata", "L%d:%d=%x\n", cache.level, region_domain, region_mask);
 }
 
 void lock_region(int kib)
@@ -100,6 +101,32 @@ int do_rmdir(void)
 	return rmdir(GROUP) ? errno : 0;
 }
 
+int try_relock(void)
+{
+	return try_write(STATE, "locked\n");
+}
+
+void expect_state(const char *expected)
+{
+	expect_text(strtok(read_text(STATE), "\n"), expected, "the state");
+}
+
+void expect_last_status(const char *expected)
+{
+	expect_text(strtok(read_text(RESCTRL "/info/last_cmd_status"), "\n"), expected,
+		    "last_cmd_status");
+}
+
+__u64 measure_key(const char *key)
+{
+	size_t length = strlen(key);
+
+	for (char *word = strtok(read_text(MEASURE), " "); word; word = strtok(NULL, " "))
+		if (!strncmp(word, key, length) && word[length] == '=')
+			return strtoull(word + length + 1, NULL, 10);
+	errx(1, "the result has no %s", key);
+}
+
 int open_device(void)
 {
 	int fd = open(DEVICE, O_RDWR);
@@ -109,10 +136,15 @@ int open_device(void)
 	return fd;
 }
 
+void set_cpu_online(int cpu, bool online)
+{
+	write_number(online, "/sys/devices/system/cpu/cpu%d/online", cpu);
+}
+
 void set_domain_online(bool online)
 {
-	write_number(online, "/sys/devices/system/cpu/cpu%d/online", REGION_CPU);
-	write_number(online, "/sys/devices/system/cpu/cpu%d/online", OTHER_CPU);
+	set_cpu_online(REGION_CPU, online);
+	set_cpu_online(OTHER_CPU, online);
 }
 
 char *map_region(int fd)
@@ -128,6 +160,13 @@ char *map_region(int fd)
 	return memory;
 }
 
+/* Of the region's cache. It is the one that measures. */
+static int first_online_cpu(void)
+{
+	return !region_domain || read_number("/sys/devices/system/cpu/cpu%d/online", REGION_CPU) ?
+	       REGION_CPU : OTHER_CPU;
+}
+
 /* Pages land in the sets at random, so it takes several times the size to reach them all. */
 void thrash(void)
 {
@@ -136,7 +175,7 @@ void thrash(void)
 
 	if (!memory)
 		memory = lines_alloc(lines);
-	run_on(REGION_CPU);
+	run_on(first_online_cpu());
 	lines_touch(memory, lines);
 	run_on(0);
 }
@@ -182,9 +221,11 @@ struct residency measure(void)
 	result("hits=%llu miss=%llu", traced.hits, traced.misses);
 
 	/* The ledger also has the few loads on either side of the counted ones. */
-	expect_range(ledger_moved(before, after, "unprefetched.hits.2") + EXTRA_HITS,
+	snprintf(name, sizeof(name), "unprefetched.hits.%d", first_online_cpu());
+	expect_range(ledger_moved(before, after, name) + EXTRA_HITS,
 		     traced.hits, traced.hits + 32, "the ledger's hits, and the slack");
-	expect_range(ledger_moved(before, after, "unprefetched.misses.2"),
+	snprintf(name, sizeof(name), "unprefetched.misses.%d", first_online_cpu());
+	expect_range(ledger_moved(before, after, name),
 		     traced.misses, traced.misses + 32, "the ledger's misses");
 	return traced;
 }

@@ -9,12 +9,13 @@
 
 #include "sys.h"
 
-/* The region is in the second cache, which two CPUs share. The tests run on CPU 0. */
-#define DOMAIN		1
-#define REGION_CPU	2
-#define OTHER_CPU	3
+/* The region's cache, which two CPUs share: by default the second. The tests run on CPU 0. */
+extern int region_domain;
+#define REGION_CPU	(2 * region_domain)
+#define OTHER_CPU	(REGION_CPU + 1)
 
 #define GROUP		RESCTRL "/region"
+#define STATE		GROUP "/pseudo_lock_state"
 #define DEVICE		"/dev/pseudo_lock/region"
 #define MEASURE		"/sys/kernel/debug/resctrl/region/pseudo_lock_measure"
 
@@ -61,8 +62,18 @@ void lock_region(int kib);
 /* These return an errno. */
 int do_umount(void);
 int do_rmdir(void);
+int try_relock(void);
+
+/* Without the newline */
+void expect_state(const char *expected);
+void expect_last_status(const char *expected);
+
+/* The number after "KEY=" in pseudo_lock_measure */
+__u64 measure_key(const char *key);
 
 int open_device(void);
+
+void set_cpu_online(int cpu, bool online);
 
 /* Both of the cache's CPUs */
 void set_domain_online(bool online);

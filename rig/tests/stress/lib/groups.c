@@ -36,19 +36,25 @@ int make_group(int group)
 	return error_of(attempt(mkdir(group_path(GROUP_DIR, group), 0755)));
 }
 
+void make_room(int group, int domain)
+{
+	char line[32];
+
+	/* A group that is in setup takes this as its region. */
+	sprintf(line, "L%d:%d=%lx\n", lock_level, domain, all_ways - 1);
+	poke(line, RESCTRL "/schemata");
+	for (int other = 0; other < GROUPS; other++)
+		if (other != group)
+			poke(line, GROUP_DIR "/schemata", other);
+}
+
 int lock_group(int group, int domain)
 {
 	char line[32];
 
 	make_group(group);
 	poke("pseudo-locksetup\n", GROUP_DIR "/mode", group);
-
-	/* No other group may have the way. One that is in setup takes this as its region. */
-	sprintf(line, "L%d:%d=%lx\n", lock_level, domain, all_ways - 1);
-	poke(line, RESCTRL "/schemata");
-	for (int other = 0; other < GROUPS; other++)
-		if (other != group)
-			poke(line, GROUP_DIR "/schemata", other);
+	make_room(group, domain);
 
 	sprintf(line, "L%d:%d=1\n", lock_level, domain);
 	return poke(line, GROUP_DIR "/schemata", group);

@@ -7,6 +7,7 @@
 /* The formats take a group's number. */
 #define GROUPS		3
 #define GROUP_DIR	RESCTRL "/group%d"
+#define GROUP_STATE	GROUP_DIR "/pseudo_lock_state"
 #define GROUP_DEVICE	"/dev/pseudo_lock/group%d"
 #define GROUP_MEASURE	"/sys/kernel/debug/resctrl/group%d/pseudo_lock_measure"
 
@@ -24,5 +25,8 @@ int make_group(int group);
 
 /* Every step from a mounted resctrl to a region of one way */
 int lock_group(int group, int domain);
+
+/* Take that way from every group but this one. */
+void make_room(int group, int domain);
 
 #endif

@@ -4,6 +4,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,11 +96,36 @@ static int lock_one(void)
 	return lock_group(pick(GROUPS), pick(2));
 }
 
+static int relock_one(void)
+{
+	int group = pick(GROUPS);
+
+	/* Its cache may have been offline. */
+	if (!pick(4))
+		make_room(group, pick(2));
+	return poke("locked\n", GROUP_STATE, group);
+}
+
+static int poll_state(void)
+{
+	struct pollfd state = { .events = POLLPRI };
+	char text[16] = "";
+
+	state.fd = attempt(open(group_path(GROUP_STATE, pick(GROUPS)), O_RDONLY));
+	if (state.fd < 0)
+		return -state.fd;
+	if (attempt(read(state.fd, text, sizeof(text) - 1)) > 0 && strcmp(text, "locked\n"))
+		expect_text(text, "evicted\n", "the state");
+	attempt(poll(&state, 1, pick(4) ? 0 : 10));
+	close(state.fd);
+	return 0;
+}
+
 /* A region may well have been evicted, but each of its other lines is a hit or a miss. */
 static int check_result(int group)
 {
 	__u64 hits, misses, lines;
-	char text[160];
+	char text[256];
 	int error = peek(text, sizeof(text), GROUP_MEASURE, group);
 
 	if (error || !*text || !strncmp(text, "level=1 ", 8))
@@ -158,7 +184,9 @@ static int use_mapping(void)
 /* Use a file that has been open while its group may have gone. */
 static int use_kept_file(void)
 {
-	static const char * const formats[] = { GROUP_MEASURE, GROUP_DEVICE, GROUP_DIR "/size" };
+	static const char * const formats[] = {
+		GROUP_MEASURE, GROUP_DEVICE, GROUP_STATE, GROUP_DIR "/size",
+	};
 	const char *format = formats[pick(ARRAY_SIZE(formats))];
 	char text[160];
 
@@ -167,7 +195,10 @@ static int use_kept_file(void)
 					 strstr(format, "size") ? O_RDONLY : O_RDWR));
 		return error_of(kept_file);
 	}
-	attempt(pick(2) ? read(kept_file, text, sizeof(text)) : write(kept_file, "1", 1));
+	if (pick(2))
+		attempt(read(kept_file, text, sizeof(text)));
+	else
+		attempt(pick(2) ? write(kept_file, "1", 1) : write(kept_file, "locked", 6));
 	close(kept_file);
 	kept_file = -1;
 	return 0;
@@ -182,6 +213,8 @@ const struct operation resctrl_operations[] = {
 	{ "read_group", read_one, .weight = 200, .needs = HAS_RESCTRL },
 	{ "monitor", change_monitor, .weight = 30, .needs = HAS_RESCTRL, .privileged = true },
 	{ "lock", lock_one, .weight = 150, .needs = HAS_LOCKING, .privileged = true },
+	{ "relock", relock_one, .weight = 200, .needs = HAS_LOCKING, .privileged = true },
+	{ "poll_state", poll_state, .weight = 200, .needs = HAS_LOCKING },
 	{ "measure", measure_one, .weight = 300, .needs = HAS_LOCKING, .privileged = true },
 	{ "mmap", map_one, .weight = 400, .needs = HAS_LOCKING, .privileged = true },
 	{ "use_mapping", use_mapping, .weight = 200, .needs = HAS_LOCKING },
@@ -201,6 +234,7 @@ void expect_resctrl_usable(void)
 		/* The driver core leaves a node whose name it could not allocate. */
 		unlink(group_path(GROUP_DEVICE, domain));
 		expect_errno(lock_group(domain, domain), 0, "locking");
+		expect_errno(poke("locked\n", GROUP_STATE, domain), 0, "locking again");
 		expect_errno(measure_group(domain, lock_level), 0, "measuring");
 	}
 	ledger = ledger_snapshot();

@@ -6,27 +6,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "resctrl.h"
+#include "pseudo_lock.h"
 
-#define GROUP		"pseudo_lock_test"
-#define GROUP_PATH	RESCTRL_PATH "/" GROUP
-#define DEVICE_PATH	"/dev/pseudo_lock/" GROUP
-#define DEBUGFS_PATH	"/sys/kernel/debug/resctrl"
-#define MEASURE_PATH	DEBUGFS_PATH "/" GROUP "/pseudo_lock_measure"
-
-/*
- * Hardware promises no line its place: the page walker and the hash that picks
- * a cache slice both cost some. A region that is not locked loses nearly all.
- */
-#define MAX_MISS_PERCENT	25
-
-struct result {
-	int level;
-	unsigned long hits, misses, lines, total_misses;
-};
-
-/* Returns 0, or the errno of the failure. */
-static int write_file(const char *path, const char *text)
+int write_file(const char *path, const char *text)
 {
 	int fd, ret = 0;
 
@@ -40,7 +22,7 @@ static int write_file(const char *path, const char *text)
 	return ret;
 }
 
-static int measure(const char *level, struct result *result)
+int measure(const char *level, struct result *result)
 {
 	FILE *file;
 	int ret;
@@ -71,15 +53,14 @@ static int measure(const char *level, struct result *result)
 	return 0;
 }
 
-static int check(bool ok, const char *what)
+int check(bool ok, const char *what)
 {
 	ksft_print_msg("%s: %s\n", ok ? "Pass" : "Fail", what);
 
 	return !ok;
 }
 
-/* Lock the least portion of the cache that hardware does not share. */
-static int lock_region(const char *resource, int cpu)
+int lock_region(const char *resource, int cpu)
 {
 	unsigned long full_mask, mask;
 	unsigned int bits, start;
@@ -108,7 +89,7 @@ static int lock_region(const char *resource, int cpu)
 	return write_schemata(GROUP, schemata, cpu, resource);
 }
 
-static int overwrite_cache(const char *resource, int cpu)
+int overwrite_cache(const char *resource, int cpu)
 {
 	unsigned char *buffer;
 	unsigned long size;
@@ -198,7 +179,7 @@ static int pseudo_lock_run_test(const struct resctrl_test *test,
 }
 
 /* Only an attempt tells whether this CPU can pseudo-lock. */
-static bool pseudo_lock_feature_check(const struct resctrl_test *test)
+bool pseudo_lock_feature_check(const struct resctrl_test *test)
 {
 	bool supported;
 
