@@ -126,13 +126,10 @@ static int pseudo_lock_relock(struct pseudo_lock_region *plr)
 	plr->closid = ret;
 	ret = relock_load(plr, d, evicted);
 	closid_free(plr->closid);
+	if (!ret)
+		ret = pseudo_lock_state_loaded(plr);
 	if (ret)
 		return ret;
-
-	if (!resctrl_watch_restore(&plr->watch)) {
-		rdt_last_cmd_printf("Evicted again by %s\n", plr->watch.cause);
-		return -EAGAIN;
-	}
 
 	WRITE_ONCE(plr->relocks, plr->relocks + 1);
 	if (evicted)

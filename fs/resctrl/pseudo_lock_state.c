@@ -69,6 +69,16 @@ int pseudo_lock_state_create(struct rdtgroup *rdtgrp)
 	return resctrl_watch_arm(&plr->watch);
 }
 
+/* The region is locked now, unless its cache was emptied while it was loaded. */
+int pseudo_lock_state_loaded(struct pseudo_lock_region *plr)
+{
+	if (resctrl_watch_restore(&plr->watch))
+		return 0;
+
+	rdt_last_cmd_printf("Evicted at once by %s\n", plr->watch.cause);
+	return -EAGAIN;
+}
+
 void pseudo_lock_state_destroy(struct pseudo_lock_region *plr)
 {
 	if (!plr->state_kn)

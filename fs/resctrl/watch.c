@@ -61,15 +61,17 @@ void __resctrl_cache_lost(int cpu, const char *cause, ...)
 EXPORT_SYMBOL_GPL(__resctrl_cache_lost);
 
 /**
- * resctrl_watch_add - Begin to watch a cache, whose content counts as intact
+ * resctrl_watch_add - Begin to watch a cache that is yet to be loaded
  * @watch: The watch
+ *
+ * The first resctrl_watch_restore() makes it intact, with @watch->changes at 0.
  *
  * Context: The caller holds the CPU hotplug lock.
  */
 void resctrl_watch_add(struct resctrl_watch *watch)
 {
 	watch->cause[0] = '\0';
-	watch->changes = 0;
+	watch->changes = ULONG_MAX;
 	static_branch_inc_cpuslocked(&resctrl_watch_key.key);
 
 	guard(raw_spinlock_irq)(&watch_lock);
@@ -154,7 +156,10 @@ bool resctrl_watch_restore(struct resctrl_watch *watch)
 	return true;
 }
 
-/* A CPU flushes its caches as the first thing that it does, and as the last. */
+/*
+ * A CPU flushes its caches as the first thing that it does, and as the last.
+ * Report each both before and after, since hotplug can be told to stop halfway.
+ */
 static int watch_cpu_starting(unsigned int cpu)
 {
 	resctrl_cache_lost(cpu, "CPU %u coming online", cpu);
@@ -170,8 +175,6 @@ static int watch_cpu_leaving(unsigned int cpu)
 static int watch_cpu_dead(unsigned int cpu)
 {
 	per_cpu(last_flush_done, cpu) = ktime_add_ms(ktime_get(), LAST_FLUSH_MS);
-
-	/* It may have been left half offline for long enough to load the cache. */
 	return watch_cpu_leaving(cpu);
 }
 
@@ -208,7 +211,7 @@ static int __init resctrl_watch_init(void)
 					watch_cpu_starting, watch_cpu_dead);
 	if (ret >= 0)
 		ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "fs/resctrl/watch:online",
-						NULL, watch_cpu_leaving);
+						watch_cpu_starting, watch_cpu_leaving);
 	if (ret >= 0)
 		ret = register_pm_notifier(&watch_sleep_nb);
 

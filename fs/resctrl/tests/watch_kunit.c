@@ -25,6 +25,12 @@ static void count_report(struct work_struct *work)
 
 KUNIT_DEFINE_ACTION_WRAPPER(delete_watch, resctrl_watch_del, struct resctrl_watch *);
 
+static void arm(struct kunit *test, struct test_watch *w)
+{
+	guard(cpus_read_lock)();
+	KUNIT_EXPECT_EQ(test, resctrl_watch_arm(&w->watch), 0);
+}
+
 static int add_watches(struct kunit *test)
 {
 	struct test_watch *w = kunit_kcalloc(test, 2, sizeof(*w), GFP_KERNEL);
@@ -40,7 +46,12 @@ static int add_watches(struct kunit *test)
 		INIT_WORK(&w[i].watch.work, count_report);
 		scoped_guard(cpus_read_lock)
 			resctrl_watch_add(&w[i].watch);
-		KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, delete_watch, &w[i].watch), 0);
+		if (kunit_add_action_or_reset(test, delete_watch, &w[i].watch))
+			return -ENOMEM;
+
+		KUNIT_EXPECT_FALSE(test, resctrl_watch_intact(&w[i].watch));
+		arm(test, &w[i]);
+		KUNIT_ASSERT_TRUE(test, resctrl_watch_restore(&w[i].watch));
 	}
 
 	test->priv = w;
@@ -53,12 +64,6 @@ static void expect_watch(struct kunit *test, struct test_watch *w, bool intact,
 	KUNIT_EXPECT_EQ(test, resctrl_watch_intact(&w->watch), intact);
 	flush_work(&w->watch.work);
 	KUNIT_EXPECT_EQ(test, w->reports, reports);
-}
-
-static void arm(struct kunit *test, struct test_watch *w)
-{
-	guard(cpus_read_lock)();
-	KUNIT_EXPECT_EQ(test, resctrl_watch_arm(&w->watch), 0);
 }
 
 static void only_the_first_loss_is_reported(struct kunit *test)

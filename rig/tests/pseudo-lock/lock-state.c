@@ -72,11 +72,6 @@ static void choose_boot_cache(void)
 	region_domain = 0;
 }
 
-static void clamp_other_cpu(void)
-{
-	clamp_power(OTHER_CPU);
-}
-
 static const struct cause causes[] = {
 	{ "offline", NULL, take_first_offline, "CPU 2 going offline", EMPTIED },
 	{ "online", take_first_offline, bring_first_online, "CPU 2 coming online", EMPTIED },
@@ -90,7 +85,7 @@ static const struct cause causes[] = {
 	{ "idle", NULL, inject_idle, "idle injection", NONE },
 	{ "hibernation", NULL, hibernate, "hibernation", WENT_OFFLINE },
 	{ "mtrr", NULL, change_an_mtrr, "WBINVD from cache_disable", EMPTIED },
-	{ "powerclamp", NULL, clamp_other_cpu, "idle injection", NONE },
+	{ "powerclamp", NULL, clamp_power, "idle injection", NONE },
 };
 
 static void restore_cpus(void)
@@ -197,13 +192,11 @@ static void evict_and_relock(int which)
 	expect_errno(try_map(), 0, "a new mmap()");
 }
 
-static void other_cache(int with_powerclamp)
+static void other_cache(int unused)
 {
 	lock_region(KIB);
 	forget_log();
 	cycle_cpu(1);
-	if (with_powerclamp)
-		clamp_power(1);
 
 	/* Locking executes WBINVD too. */
 	make_setup_group(RESCTRL "/other");
@@ -213,6 +206,14 @@ static void other_cache(int with_powerclamp)
 
 	expect_really_locked();
 	expect_logged(NULL);
+}
+
+static void other_cache_clamped(int unused)
+{
+	choose_boot_cache();
+	lock_region(KIB);
+	clamp_power();
+	expect_really_locked();
 }
 
 /* With maxcpus=3, cacheinfo has never heard of the last CPU. */
@@ -317,8 +318,8 @@ int main(int argc, char **argv)
 {
 	static const char * const uses[USES] = { "unused", "mapped", "busy" };
 	static const struct tap_case others[] = {
-		{ "other_cache", other_cache, false },
-		{ "other_cache clamped", other_cache, true },
+		{ "other_cache", other_cache, 0 },
+		{ "other_cache_clamped", other_cache_clamped, 0 },
 		{ "first_start", first_start, 0 },
 		{ "only_when_locked", only_when_locked, 0 },
 		{ "reading_loads_nothing", reading_loads_nothing, 0 },

@@ -67,14 +67,12 @@ void change_an_mtrr(void)
 	put("/proc/mtrr", line);
 }
 
-void clamp_power(int cpu)
+void clamp_power(void)
 {
 	int device = 0;
 
 	while (strcmp(read_text(COOLING "type", device), "intel_powerclamp\n"))
 		device++;
-	expect_errno(try_write("/sys/module/intel_powerclamp/parameters/cpumask", "%x", 1 << cpu),
-		     0, "choosing the CPU");
 	write_number(50, COOLING "cur_state", device);
 	usleep(100000);
 	write_number(0, COOLING "cur_state", device);

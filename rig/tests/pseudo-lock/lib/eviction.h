@@ -18,7 +18,9 @@ void inject_idle(void);
 /* These need the flavor "power". */
 void hibernate(void);
 void change_an_mtrr(void);
-void clamp_power(int cpu);
+
+/* The CPUs that the command line has in intel_powerclamp.cpumask, likewise */
+void clamp_power(void);
 
 /* The state file, opened and read, so that poll() reports its next change */
 int watch_state(void);
