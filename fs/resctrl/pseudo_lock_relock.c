@@ -55,6 +55,7 @@ static struct rdt_ctrl_domain *relock_domain(struct pseudo_lock_region *plr)
 	struct resctrl_schema *s = plr->s;
 	struct rdt_domain_hdr *hdr;
 	struct rdt_ctrl_domain *d;
+	struct rdtgroup *rdtgrp;
 
 	if (plr->d)
 		return plr->d;
@@ -73,9 +74,14 @@ static struct rdt_ctrl_domain *relock_domain(struct pseudo_lock_region *plr)
 	}
 
 	/* A domain comes back online with every bit in every group. */
-	if (rdtgroup_cbm_overlaps(s, d, plr->cbm, -1, false)) {
-		rdt_last_cmd_printf("Cache was offline: take %s:%d=%x out of every group's schemata again\n",
-				    s->name, plr->domain_id, plr->cbm);
+	list_for_each_entry(rdtgrp, &rdt_all_groups, rdtgroup_list) {
+		if (rdtgrp->plr ||
+		    !(resctrl_arch_get_config(s->res, d, rdtgrp->closid, s->conf_type) & plr->cbm))
+			continue;
+
+		rdt_last_cmd_printf("Cache was offline: take %s:%d=%x out of %s%sschemata again\n",
+				    s->name, plr->domain_id, plr->cbm, rdt_kn_name(rdtgrp->kn),
+				    rdtgrp == &rdtgroup_default ? "" : "/");
 		return ERR_PTR(-EBUSY);
 	}
 

@@ -18,7 +18,8 @@
 #include "tap.h"
 #include "task.h"
 
-#define KIB 256
+#define KIB		256
+#define TAKE_OUT	"Cache was offline: take %.*s out of %s again"
 
 static void lock_and_evict(void)
 {
@@ -213,11 +214,16 @@ static void cache_was_offline(int unused)
 	expect_refusal(ENODEV, "Cache domain offline");
 
 	set_domain_online(true);
-	sprintf(status, "Cache was offline: take %.*s out of every group's schemata again",
-		(int)strlen(schemata) - 1, schemata);
+	sprintf(status, TAKE_OUT, (int)strlen(schemata) - 1, schemata, "schemata");
 	expect_refusal(EBUSY, status);
 
+	/* A new group gets every bit that is unused. */
 	reserve(KIB);
+	mkdir(RESCTRL "/other", 0755);
+	sprintf(status, TAKE_OUT, (int)strlen(schemata) - 1, schemata, "other/schemata");
+	expect_refusal(EBUSY, status);
+	rmdir(RESCTRL "/other");
+
 	make_setup_group(RESCTRL "/other");
 	expect_errno(try_write(RESCTRL "/other/schemata", "%s", schemata), 0, "locking another");
 	expect_refusal(EBUSY, "Another pseudo-locked region in hierarchy");

@@ -6,6 +6,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@
 #include "lines.h"
 #include "region.h"
 #include "tap.h"
+#include "task.h"
 
 #define KIB		256
 #define REPORT		"Pseudo-locked region 'region' evicted by "
@@ -262,6 +264,26 @@ static void never_measured(int unused)
 	}
 }
 
+static int poll_for_removal(void)
+{
+	struct pollfd state = { watch_state(), POLLPRI, 0 };
+
+	poll(&state, 1, -1);
+	return pread(state.fd, &(char) { 0 }, 1, 0) < 0 ? errno : 0;
+}
+
+static void rmdir_wakes_poll(int unused)
+{
+	pid_t poller;
+
+	lock_region(KIB);
+	poller = spawn(poll_for_removal);
+	while (!strstr(read_text("/proc/%d/stack", poller), "sys_poll"))
+		usleep(10000);
+	expect_errno(do_rmdir(), 0, "rmdir");
+	expect_errno(finish(poller, "poll()"), ENODEV, "the read after it");
+}
+
 /* The group's files are gone, but a process still has the device. */
 static void after_rmdir(int unused)
 {
@@ -324,6 +346,7 @@ int main(int argc, char **argv)
 		{ "only_when_locked", only_when_locked, 0 },
 		{ "reading_loads_nothing", reading_loads_nothing, 0 },
 		{ "never_measured", never_measured, 0 },
+		{ "rmdir_wakes_poll", rmdir_wakes_poll, 0 },
 		{ "after_rmdir", after_rmdir, 0 },
 		{ "reloaded_by_its_user", reloaded_by_its_user, 0 },
 		{ "masks_after_s3", masks_after_s3, 0 },
