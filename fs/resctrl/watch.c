@@ -26,7 +26,6 @@
 
 /* Deferred, since a watch may go under locks that nest inside the hotplug lock */
 DEFINE_STATIC_KEY_DEFERRED_FALSE(resctrl_watch_key, HZ);
-EXPORT_SYMBOL_GPL(resctrl_watch_key);
 
 /* Protects the list, and every change of a watch that is on it */
 static DEFINE_RAW_SPINLOCK(watch_lock);
@@ -77,6 +76,7 @@ void resctrl_watch_add(struct resctrl_watch *watch)
 	guard(raw_spinlock_irq)(&watch_lock);
 	list_add(&watch->list, &watches);
 }
+EXPORT_SYMBOL_GPL(resctrl_watch_key);
 
 /**
  * resctrl_watch_del - Stop watching, and wait for the watch's work

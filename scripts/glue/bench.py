@@ -84,8 +84,9 @@ def _pseudo_lock() -> dict[str, bool]:
                                                     (False, "lock-cost")))
         for size in ("smallest", "largest"):
             lines, on_stock = stock[f"measure {size}"]
-            rows.append((board, lines, on_stock, *(patched[f"{operation} {size}"][1] for operation
-                                                   in ("measure", "lock", "relock"))))
+            measure, lock, relock = (patched[f"{operation} {size}"][1]
+                                     for operation in ("measure", "lock", "relock"))
+            rows.append((board, lines, on_stock, measure, lock, relock))
     print("Pseudo-locking: instructions with interrupts off\n")
     print(markdown(["board", "lines", "measure, stock", "measure", "lock", "relock"],
                    [[str(cell) for cell in row] for row in rows]))

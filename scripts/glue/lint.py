@@ -23,6 +23,9 @@ PATCH_IGNORE = [
 ]
 AS_PATCH = ["--no-signoff", "--ignore", ",".join(PATCH_IGNORE), "-"]
 
+# Files that compile only as a part of another
+BUILT_AS = {"kernel/sched/idle.c": "kernel/sched/build_policy.c"}
+
 
 def _check(name: str, argv: Sequence[Word], cwd: Path = REPO, stdin: bytes = b"") -> Case:
     done = subprocess.run(argv, cwd=cwd, input=stdin, env=clean_env(), stdout=subprocess.PIPE,
@@ -86,7 +89,7 @@ def _sparse_log(arch: build.Arch, commit: str, files: list[str]) -> str:
         with workshop.enter(LINUX.source, commit, f"sparse-{arch.name}",
                             f"Running sparse for {arch.name}") as shop:
             build.configure(shop, arch, partial=False, flavor="test")
-            objects = [path.removesuffix(".c") + ".o" for path in files]
+            objects = [BUILT_AS.get(path, path).removesuffix(".c") + ".o" for path in files]
             for name in objects:
                 (shop.obj / name).unlink(missing_ok=True)
             build.kbuild(shop, arch, "C=2", "W=1", f"CHECK={checker}", *objects)

@@ -170,7 +170,7 @@ static void words(int unused)
 		"evicted\n", "unlocked\n", "lock\n", "lockedd\n", "locked locked\n", "LOCKED\n",
 		"pseudo-locked\n", "1\n", "\n",
 	};
-	static const char * const good[] = { "locked", "locked\r\n", " \tlocked \n" };
+	static const char * const good[] = { "locked", "locked\r\n", " locked\t\n" };
 
 	lock_and_evict();
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
