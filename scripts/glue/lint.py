@@ -115,7 +115,8 @@ def sparse() -> list[Case]:
             if int(found[2]) in added.get(found[1], ())
             or found[3] == "error" and "different address spaces" not in found[0]]
     # kbuild skips a sparse that it finds too old, and succeeds.
-    return [Case(f"sparse ran on {path}", None if f"CHECK   {path}" in log else "it did not")
+    return [Case(f"sparse ran on {path}",
+                 None if f"CHECK   {BUILT_AS.get(path, path)}" in log else "it did not")
             for path in files] + [Case("no new warning", "\n".join(ours) or None)]
 
 
