@@ -310,7 +310,7 @@ static void reloaded_by_its_user(int unused)
 	cycle_cpu(REGION_CPU);
 	pause_application();
 	resume_application();
-	pause_application();
+	/* It runs on, or the kernel's own work on that CPU would displace its lines. */
 	misses = measure().misses;
 	expect_range(misses, 0, region_lines / 100, "the misses");
 
