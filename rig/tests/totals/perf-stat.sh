@@ -154,6 +154,37 @@ reads_always_wait() {
 	expect_range "the share" "$(field 2 6)" 80 99
 }
 
+# The 24 events are started and read one after the other, which is a good part of 5 ms.
+short_rate() {
+	stat -x, -a -I 5 --interval-count 1 -M umc_mem_bandwidth
+	expect_eq "the share" "$(field 1 6)" 100
+	expect_whole "the bandwidth" "$(field 1 7)" "$(bandwidth)"
+}
+
+# Through a pipe, since 7.3's perf stat report takes its own files for corrupt
+reported() {
+	$PERF stat record -o - -a -e $MISSES "$@" |
+		${PERF##* } stat report -i - ${ROWS:+"$ROWS"} 2>&1 | tee /tmp/stat
+}
+
+reported_intervals() {
+	reported -I 10000 sleep 35
+	expect_whole "the misses" "$(awk '/^ *30\./ { print $2 }' /tmp/stat)" \
+		$((10 * $(ledger 'l3.*.0x104.rate')))
+}
+
+reported_rows() {
+	set_online 0 2 3
+	reported --per-socket sleep 1 | grep '^S0 .*(75\.00%)$'
+	reported sleep 1 | grep "$MISSES.*(7[45]\...%)$"
+	ROWS=--per-socket reported sleep 1 | grep '^S0 .*(75\.00%)$'
+	grep 'No row has the count of offline CPU [23]' /tmp/stat
+}
+
+reported_waits() {
+	PERF="slow-reads $PERF" reported -I 1000 sleep 3 | grep "$MISSES.*([89].\...%)$"
+}
+
 # The PMUs of the other socket are no part of this total.
 cpu_term() {
 	stat -x, -a -e amd_umc/config=0xa,cpu=0-1/ sleep 10
@@ -182,4 +213,4 @@ perf_test() { perf_test_passes 'uncore totals'; }
 run_cases list_of_all_cpus list_of_both_sockets owner_offline ccx_returns suspend \
 	repeated repeated_rows steady_socket pinned_finds_no_counter \
 	socket_offline_at_start ccx_offline_at_start short_gap reads_always_wait cpu_term \
-	columns perf_test
+	short_rate reported_intervals reported_rows reported_waits columns perf_test

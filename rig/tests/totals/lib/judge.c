@@ -20,6 +20,9 @@
 #define SKEW		0.15
 #define SHORT_SPAN	4
 
+/* Seconds: how far an event's enabled time may be from its count, which is all that a rate needs */
+#define RATE_SKEW	0.0005
+
 /* Seconds: how far perf's timestamps may be from the workload's */
 #define CLOCK_OFFSET	0.5
 
@@ -193,8 +196,10 @@ static const char *judge_figure(const struct figure *figure, const struct truth 
 				const struct report *report)
 {
 	double seconds = report->to - report->from, error = figure->value - truth->value;
+	bool steady_rate = figure->item->quantity->per_second && !figure->item->family->sees_guest;
+	double skew = steady_rate ? RATE_SKEW : SKEW;
 	/* perf prints a metric with one decimal. */
-	double slack = 0.051 + (seconds < SHORT_SPAN ? truth->value * SKEW / seconds : 0);
+	double slack = 0.051 + (seconds < SHORT_SPAN ? truth->value * skew / seconds : 0);
 
 	/* A summary ends at the last interval's read, and the TAD sees perf print that. */
 	if (figure->item->family->sees_guest && draw->summary)

@@ -122,6 +122,17 @@ expect "Its row" "$(stat -a --per-socket -e parked/ticks/ true)" 'offline CPU 2.
 expect "Recorded" "$(stat record -o "$sysfs/data" -C 3 -e cache/ticks/,half/ticks/ true | xargs)" \
 	'[0-9] cache/ticks/ [0-9,.]+ half/ticks/ \('
 
+reported() {
+	SYSFS_PATH=$sysfs perf stat record -o - -a "$@" 2>/dev/null | stat report -i -
+}
+
+# Each of the two parts counts the 0.2 s of an interval.
+expect "Reported intervals" \
+	"$(reported -I 200 --interval-count 6 -e fabric/ticks/ | tail -n 1 | tr -d ,)" \
+	' [0-9]{9} +fabric/ticks/ *$'
+expect "A reported row" "$(reported --per-socket -e parked/ticks/ true)" '\(50\.00%\)'
+expect "A whole report" "$(reported -e fabric/ticks/ true)" '^[^%]*fabric/ticks/[^%]*$'
+
 expect "Metrics alone" "$(stat -a --metric-only -e half/ticks/ sleep 0.2)" \
 	'\([3-6][0-9]\.[0-9]+%\)'
 expect "Metrics alone in CSV" "$(stat -a -x, --metric-only -e half/ticks/ sleep 0.2)" \
