@@ -178,7 +178,17 @@ reported_rows() {
 	reported --per-socket sleep 1 | grep '^S0 .*(75\.00%)$'
 	reported sleep 1 | grep "$MISSES.*(7[45]\...%)$"
 	ROWS=--per-socket reported sleep 1 | grep '^S0 .*(75\.00%)$'
-	grep 'No row has the count of offline CPU [23]' /tmp/stat
+	grep 'Cannot place the count of offline CPU [23]' /tmp/stat
+	$PERF stat record -o - -a -e $MISSES true | $PERF script -i - | grep -E '^ +[23] +-1 +0 '
+}
+
+reported_nodes() {
+	ROWS=--per-node reported sleep 1 | grep "^N0 .*$MISSES *$"
+}
+
+reported_absence() {
+	reported --per-socket -I 10000 bash -c 'sleep 5; set_online 0 2 3; sleep 20'
+	grep -E "^ *20\..* S0 +2 +[0-9]+ +$MISSES.*\((49|50)\...%\)$" /tmp/stat
 }
 
 reported_waits() {
@@ -213,4 +223,5 @@ perf_test() { perf_test_passes 'uncore totals'; }
 run_cases list_of_all_cpus list_of_both_sockets owner_offline ccx_returns suspend \
 	repeated repeated_rows steady_socket pinned_finds_no_counter \
 	socket_offline_at_start ccx_offline_at_start short_gap reads_always_wait cpu_term \
-	short_rate reported_intervals reported_rows reported_waits columns perf_test
+	short_rate reported_intervals reported_rows reported_nodes reported_absence reported_waits \
+	columns perf_test

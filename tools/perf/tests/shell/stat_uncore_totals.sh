@@ -122,16 +122,30 @@ expect "Its row" "$(stat -a --per-socket -e parked/ticks/ true)" 'offline CPU 2.
 expect "Recorded" "$(stat record -o "$sysfs/data" -C 3 -e cache/ticks/,half/ticks/ true | xargs)" \
 	'[0-9] cache/ticks/ [0-9,.]+ half/ticks/ \('
 
-reported() {
-	SYSFS_PATH=$sysfs perf stat record -o - -a "$@" 2>/dev/null | stat report -i -
+recorded() {
+	SYSFS_PATH=$sysfs perf stat record -o - -a "$@" 2>/dev/null
+}
+
+report() {
+	stat report -i - "$@"
 }
 
 # Each of the two parts counts the 0.2 s of an interval.
 expect "Reported intervals" \
-	"$(reported -I 200 --interval-count 6 -e fabric/ticks/ | tail -n 1 | tr -d ,)" \
-	' [0-9]{9} +fabric/ticks/ *$'
-expect "A reported row" "$(reported --per-socket -e parked/ticks/ true)" '\(50\.00%\)'
-expect "A whole report" "$(reported -e fabric/ticks/ true)" '^[^%]*fabric/ticks/[^%]*$'
+	"$(recorded -I 200 --interval-count 6 -e fabric/ticks/ | report | tail -n 1)" \
+	' [0-9]{3}[.,][0-9]+ msec fabric/ticks/ *$'
+expect "A whole report" "$(recorded -e fabric/ticks/ true | report)" \
+	'^[^%]*[0-9] msec fabric/ticks/[^%]*$'
+expect "A reported part" "$(recorded -e half/ticks/ true | report)" '\(50\.00%\)'
+expect "Reported rows" "$(recorded -A -e parked/ticks/ true | report --per-socket)" '\(50\.00%\)'
+expect "Whole rows" "$(recorded --per-socket -e parked/ticks/ true | report -A)" \
+	'^[^%]*[0-9] msec parked/ticks/[^%]*$'
+
+recorded -e fabric/ticks/ true | cat >"$sysfs/pipe"
+rm -r "$cpus/cpu2"
+expect "A count without a row" "$(report --per-socket < <(cat "$sysfs/pipe"))" \
+	'offline CPU 2.*\(50\.00%\)'
+add_cpus
 
 expect "Metrics alone" "$(stat -a --metric-only -e half/ticks/ sleep 0.2)" \
 	'\([3-6][0-9]\.[0-9]+%\)'
