@@ -17,15 +17,20 @@ hour() {
 	result "$expiries expiries $ipis IPIs"
 }
 
-# With shift=0, a nanosecond in the timer's function is an instruction.
+# One poll on each CPU. With shift=0, a tick of the TSC is an instruction of any CPU,
+# so take the shortest. Other clocks are printed in microseconds, and a poll takes one.
 polling_time() {
 	local time
 
-	echo mono_raw >$TRACING/trace_clock
+	echo x86-tsc >$TRACING/trace_clock
 	WATCH=timer:hrtimer_expire_exit tally_counting 600
 	time=$(awk '/expire_entry/ { since[$2] = $4 + 0 }
-		/expire_exit/ && since[$2] { sum += $4 - since[$2]; since[$2] = 0 }
-		END { printf "%d", sum * 1e9 }' /tmp/trace)
+		/expire_exit/ && since[$2] {
+			if (!took[$2] || $4 - since[$2] < took[$2])
+				took[$2] = $4 - since[$2]
+			since[$2] = 0
+		}
+		END { for (cpu in took) sum += took[cpu]; print sum }' /tmp/trace)
 	result "$(wc -w <<<"$cpus") CPUs $time instructions"
 }
 
