@@ -31,7 +31,7 @@ help:
 	@echo 'make fetch             download everything now, so that the rest runs offline'
 	@echo 'make bundle [OUT=dir]  static selftests, to copy to a real machine'
 	@echo 'rig/run --help         boot a board and run a command in it'
-	@echo 'BASE=6.12 or BASE=6.18 selects an LTS kernel for series, apply, tree and refresh'
+	@echo 'BASE=6.12 or BASE=6.18 selects an LTS kernel: for test, compare, series, apply, tree, refresh'
 
 $(COMMANDS):
 	@scripts/launch $@

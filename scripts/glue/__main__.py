@@ -10,12 +10,18 @@ from .base import Error, say
 from .base.steps import catch_signals
 from .vm.verdict import Status
 
+WHOLE_SERIES = ("demo", "bench", "stress", "mutate", "coverage", "check-series")
+
 
 def main(command: str) -> int:
     catch_signals()
     try:
         # Importing it reads BASE, which may be wrong.
-        from .series import tree
+        from .series import LINUX, tree
+        from .testing import lts
+        if command in WHOLE_SERIES and lts.lacks(LINUX):
+            raise Error(f"make {command} needs the whole series, and {LINUX.source.title} has "
+                        "only a part. Unset BASE")
         tree.prune()
         tree.check_link()
         return import_module(f"glue.commands.{command.replace('-', '_')}").main() or 0

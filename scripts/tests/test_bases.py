@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each real series applies to each kernel that it is promised for."""
 
+import fnmatch
 import tempfile
 import unittest
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from glue.base import REPO, Git, cache, markdown
 from glue.series import MAINLINE, backport
 from glue.series.stored import needed_files, with_needs
+from glue.testing import catalogue, lts
 
 
 class Bases(unittest.TestCase):
@@ -36,6 +38,19 @@ class Bases(unittest.TestCase):
         for base, series in backport.backports().items():
             with self.subTest(base):
                 self.applies(series)
+
+    def test_an_lts_base_has_the_tests_of_what_it_carries(self):
+        every = catalogue.in_guests(MAINLINE)
+        for base in ("6.12", "6.18"):
+            series = backport.for_base(base)
+            tests, (scenarios, changes) = catalogue.in_guests(series), lts.rules(series)
+            self.assertLessEqual({"tad/counts", "poll/amd-day", "compare/lock-leak"}, set(tests))
+            self.assertFalse({"tad/follow", "poll/kunit", "compare/amd-park"} & set(tests))
+            self.assertIn("repeated", tests["compare/totals"].test.command)
+            self.assertNotIn("ccx_returns", tests["compare/totals"].test.command)
+            for pattern in (*scenarios, *changes):
+                self.assertTrue(fnmatch.filter(every, pattern), f"no test is called {pattern}")
+        self.assertEqual(catalogue.in_guests(backport.for_base("7.3.4")), every)
 
     def test_the_manual_says_what_each_base_has(self):
         """left_out() fails for a patch that is missing without a reason."""

@@ -60,7 +60,7 @@ static int lock(void)
 	error = faulty_write(GROUP "/schemata", cache.level == 2 ? "L2:1=1\n" : "L3:1=1\n");
 	expect_text(read_text(GROUP "/mode"), error ? "pseudo-locksetup\n" : "pseudo-locked\n",
 		    "the mode");
-	expect_eq(!access(STATE, F_OK), !error, "whether there is a state");
+	expect_eq(!access(STATE, F_OK), !error && HAS_STATE, "whether there is a state");
 	if (error)
 		expect_errno(try_lock(), 0, "locking again");
 	return error;

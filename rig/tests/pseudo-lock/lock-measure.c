@@ -26,13 +26,18 @@
 static void expect_file(struct residency last, int measurements, bool evicted)
 {
 	size_t lost = evicted ? region_lines : 0;
+	static size_t sum;
 	char expected[256];
 	int length;
 
-	length = sprintf(expected, "level=%d hits=%llu misses=%llu lines=%zu ",
-			 cache.level, last.hits, last.misses, region_lines);
-	sprintf(expected + length, "total_misses=%zu state=%s measurements=%d max_misses=%zu\n",
-		lost, evicted ? "evicted" : "locked", measurements, lost);
+	/* Without a state, the total is that of all measurements. */
+	sum = last.misses + (measurements > 1 ? sum : 0);
+	length = sprintf(expected, "level=%d hits=%llu misses=%llu lines=%zu total_misses=%zu",
+			 cache.level, last.hits, last.misses, region_lines, HAS_STATE ? lost : sum);
+	if (HAS_STATE)
+		length += sprintf(expected + length, " state=%s measurements=%d max_misses=%zu",
+				  evicted ? "evicted" : "locked", measurements, lost);
+	strcpy(expected + length, "\n");
 	expect_text(read_text(MEASURE), expected, "the result");
 }
 

@@ -77,7 +77,7 @@ beside_perf_stat() {
 	thrash
 	before=$(ledger pmu.rdpmc.2.3)
 	perf stat -a -e r4f2e:D,r412e:D sh -c "echo 2 >$MEASURE"
-	grep -E '^level=2 hits=(409[6-9]|4100) misses=0 lines=4096 total_misses=0 ' $MEASURE
+	grep -E '^level=2 hits=(409[6-9]|4100) misses=0 lines=4096 total_misses=0( |$)' $MEASURE
 	expect_range "RDPMCs of the last counter" $(($(ledger pmu.rdpmc.2.3) - before)) 2 1000
 
 	perf stat -a -e r4f2e:D,r412e:D,r02d1:D sh -c "echo 2 >$MEASURE" 2>/tmp/out || true

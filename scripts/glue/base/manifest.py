@@ -26,13 +26,16 @@ def topics(arch: str = "") -> dict[str, dict[str, Any]]:
     return dict(sorted(found.items(), key=lambda topic: topic[1].get("order", math.inf)))
 
 
-def section(key: str, make: Callable[..., T], prefix: str = "") -> dict[str, T]:
-    """make(**entry) for each [KEY.NAME], by the prefix and the name"""
+def section(key: str, make: Callable[..., T], prefix: str = "",
+            adapt: Callable[[str, dict[str, Any]], dict[str, Any] | None] = lambda _, entry: entry
+            ) -> dict[str, T]:
+    """make(**entry) for each [KEY.NAME] that `adapt` keeps, by the prefix and the name"""
     found = {}
     for topic in topics():
         with table(TESTS / topic / "tests.toml") as entries:
             for name, entry in entries.get(key, {}).items():
                 if (name := prefix.format(topic=topic) + name) in found:
                     raise TypeError(f"another topic has {name} too")
-                found[name] = make(**entry)
+                if (entry := adapt(name, entry)) is not None:
+                    found[name] = make(**entry)
     return found

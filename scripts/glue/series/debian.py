@@ -102,3 +102,17 @@ def unpack_packages(step: Step, packages: list[str], suite: str, arch: str, to: 
         step.run(["dpkg-deb", "--extract", deb, to])
     cache.remove(state)
     return True
+
+
+def bootstrap(step: Step, packages: list[str], suite: str, arch: str, to: Path) -> bool:
+    """Install a whole system, which needs root. False if the mirror has no such suite."""
+    with tempfile.TemporaryDirectory() as state:
+        if not (opened := _open_suite(step, Path(state), "deb", suite, arch)):
+            return False
+    as_root = ["sudo", "--non-interactive", "--preserve-env"] if os.getuid() else []
+    try:
+        step.run([*as_root, "/usr/sbin/debootstrap", "--variant=minbase", f"--arch={arch}",
+                  f"--include={','.join(packages)}", suite, to, opened[0]])
+    finally:
+        step.run([*as_root, "chown", "-hRf", str(os.getuid()), to])
+    return True

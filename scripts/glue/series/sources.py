@@ -154,16 +154,17 @@ def source(name: str) -> Source:
         return Source(name, **pins["source"][project] | (pins["base"][base] if base else {}))
 
 
-def debs(name: str) -> Path:
-    """The root under which a set of binary packages is unpacked."""
+def debs(name: str, kind: str = "debs") -> Path:
+    """The root under which a set of binary packages is unpacked, or for `system` installed"""
     with table(PINS) as pins:
-        packages, suites, arch = (pins["debs"][name][key] for key in ("packages", "suites", "arch"))
+        packages, suites, arch = (pins[kind][name][key] for key in ("packages", "suites", "arch"))
+    get = debian.bootstrap if kind == "system" else debian.unpack_packages
 
     def unpack(to: Path) -> None:
         step = Step(f"Downloading {', '.join(packages)}", cache.log(f"fetch-{name}"))
-        if not any(debian.unpack_packages(step, packages, suite, arch, to) for suite in suites):
+        if not any(get(step, packages, suite, arch, to) for suite in suites):
             raise Error(f"{' and '.join(packages)} come from Debian's {' or '.join(suites)}, "
                         "and this host's apt knows no mirror that has it. Name one with "
                         "DEBIAN_MIRROR=URL")
 
-    return cache.product(f"debs-{name}", cache.digest(*packages, *suites, arch), unpack)
+    return cache.product(f"{kind}-{name}", cache.digest(*packages, *suites, arch), unpack)

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 from ..base import REPO, chosen, manifest
 from ..base.steps import process_group, waiting_for
+from ..series import LINUX, MAINLINE, Series
 from ..vm.verdict import Verdict
-from . import lint
+from . import lint, lts
 from .compare import NoRegression, comparisons
 from .guest_test import GuestTest, Job, read_cases
 from .runner import Task, Test
@@ -49,11 +50,15 @@ def _scenario(passes: Sequence[str] = (), **boot: Any) -> Test:
     return NoRegression(GuestTest(**boot), [], passes) if passes else GuestTest(**boot)
 
 
-def in_guests() -> dict[str, Test]:
-    return {**manifest.section("test", _scenario, "{topic}/"), **comparisons()}
+def in_guests(series: Series = LINUX) -> dict[str, Test]:
+    return {**manifest.section("test", _scenario, "{topic}/", partial(lts.adapt, series)),
+            **comparisons(series)}
 
 
 def everything() -> dict[str, Test]:
+    """The host's tests and the linters choose their own bases."""
+    if LINUX != MAINLINE:
+        return in_guests()
     return (in_guests()
             | {f"host/{module.stem.removeprefix('test_')}": _host_task(module)
                for module in sorted(HOST_TESTS.glob("test_*.py"))}

@@ -5,11 +5,13 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..base import REPO, Error, manifest, markdown
-from ..series import RFC
+from ..series import LINUX, RFC, Series
+from . import lts
 from .guest_test import RUN, GuestTest, Job
 from .tap import Case
 
@@ -134,22 +136,23 @@ def _comparison(row: list[dict[str, str]], command: str, controls: Sequence[str]
     return Comparison(GuestTest(command=f"{command} {cases}", **boot), rows, controls)
 
 
-def comparisons() -> dict[str, Comparison]:
-    return manifest.section("compare", _comparison, "compare/")
+def comparisons(series: Series = LINUX) -> dict[str, Comparison]:
+    return manifest.section("compare", _comparison, "compare/", partial(lts.adapt, series))
 
 
 def unreproduced() -> dict[str, Row]:
-    return manifest.section("unreproduced", Row)
+    return {name: row for name, row in manifest.section("unreproduced", Row).items()
+            if row.patch not in lts.lacks(LINUX)}
 
 
 def report(boots: dict[str, Comparison]) -> str:
     """The tables of docs/compare.md, of the boots that have run"""
     text, apart = "", unreproduced()
     for topic in manifest.topics().values():
-        if lines := [line for name in topic.get("compare", ())
+        if lines := [line for name in topic.get("compare", ()) if f"compare/{name}" in boots
                      for line in boots[f"compare/{name}"].lines]:
             lines += [apart[name].line(apart[name].unreproduced, "")
-                      for name in topic.get("unreproduced", ())]
+                      for name in topic.get("unreproduced", ()) if name in apart]
             lines.sort(key=lambda line: FAULTS.index(line[0]))
             text += f"## {topic['title']}\n\n{markdown(HEADER, lines)}\n"
     rows = [row for boot in boots.values() for row in boot.rows]

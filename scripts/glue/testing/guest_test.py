@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ..base import cache
+from ..series import sources
 from ..vm import boards, guest, initramfs
 from ..vm.verdict import KERNEL_REPORT, Verdict
 from . import tap
@@ -37,6 +38,10 @@ class GuestTest:
     selftests: bool = False
     append: str = ""
     settings: dict[str, str | int] = field(default_factory=dict)
+    # Run in Debian's root file system.
+    debian: bool = False
+    # Cases that need what this kernel lacks. They count neither way.
+    without: Sequence[str] = ()
     # A pattern for what a model must report of the command
     misuse: str = ""
     timeout: float = 2 * guest.DEFAULT_TIMEOUT
@@ -67,10 +72,11 @@ class GuestTest:
         selftests = self.selftests or initramfs.SELFTESTS in self.command
         extras = [initramfs.SELFTESTS] if selftests else []
         extras += [initramfs.STOCK_PERF] if self.stock_perf else []
-        return guest.prepare(boards.load(self.board, self.settings, for_test=True), self.stock,
-                             self.kernel, append=f"{QUICK_BOOT} {self.append}",
-                             flavor=self.flavor, extras=extras, linux_at=self.linux_at,
-                             qemu_at=self.qemu_at, seed=self.seed, modules=self.modules)
+        machine = guest.prepare(boards.load(self.board, self.settings, for_test=True), self.stock,
+                                self.kernel, append=f"{QUICK_BOOT} {self.append}",
+                                flavor=self.flavor, extras=extras, linux_at=self.linux_at,
+                                qemu_at=self.qemu_at, seed=self.seed, modules=self.modules)
+        return machine._replace(root=sources.debs("debian", "system") if self.debian else None)
 
     def key(self, machine: guest.Guest) -> str:
         """Stands for all that a run depends on. What was built has its inputs in its path."""
@@ -97,7 +103,7 @@ class GuestTest:
         if self.misuse:
             reported = re.search(self.misuse, verdict.problem or "")
             return [Case("the model reports it", None if reported else verdict.problem or "no")]
-        return read_cases(logs, verdict)
+        return [case for case in read_cases(logs, verdict) if case.name not in self.without]
 
 
 def _has_failed(logs: Path) -> bool:

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <linux/types.h>
 
 #include "resctrl.h"
@@ -16,6 +17,7 @@ extern int region_domain;
 #define GROUP_NAME	"region"
 #define GROUP		RESCTRL "/" GROUP_NAME
 #define STATE		GROUP "/pseudo_lock_state"
+#define HAS_STATE	(!getenv("LTS"))
 #define DEVICE		"/dev/pseudo_lock/region"
 #define MEASURE		"/sys/kernel/debug/resctrl/region/pseudo_lock_measure"
 

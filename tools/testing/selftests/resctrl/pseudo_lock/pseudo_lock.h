@@ -289,7 +289,8 @@ static inline pid_t hog_cpu(struct __test_metadata *_metadata, struct changes *c
 		changes->hogged = !errno;
 	}
 	hog = start_spinner(_metadata);
-	error = put(format(FAIR_RUNTIME, cache.cpu), "0") ?: put(RT_RUNTIME, "-1") ?:
+	/* While real-time tasks have a limit, admission control can refuse the server's change. */
+	error = put(RT_RUNTIME, "-1") ?: put(format(FAIR_RUNTIME, cache.cpu), "0") ?:
 		set_priority(hog, 1);
 	if (error)
 		SKIP(_exit(0), "A real-time task cannot have a CPU to itself: %s", strerror(error));
@@ -402,9 +403,9 @@ FIXTURE_TEARDOWN_PARENT(region)
 	if (changes->boosted)
 		error = set_priority(changes->boosted, 0) ?: error;
 	if (changes->hogged) {
-		error = put(RT_RUNTIME, format("%ld", changes->rt_runtime)) ?: error;
 		error = put(format(FAIR_RUNTIME, changes->cpu),
 			    format("%ld", changes->fair_runtime)) ?: error;
+		error = put(RT_RUNTIME, format("%ld", changes->rt_runtime)) ?: error;
 	}
 	rmdir(TRACE);
 	error = reap(spawn(clean_resctrl)) ?: error;
