@@ -14,6 +14,7 @@
 
 #include "../perf-sys.h"
 #include "cgroup.h"
+#include "event.h"
 #include "evsel.h"
 #include "pmu.h"
 #include "target.h"
