@@ -37,7 +37,7 @@ static void expect_file(struct residency last, int measurements, bool evicted)
 	if (HAS_STATE)
 		length += sprintf(expected + length, " state=%s measurements=%d max_misses=%zu",
 				  evicted ? "evicted" : "locked", measurements, lost);
-	strcpy(expected + length, "\n");
+	sprintf(expected + length, "\n");
 	expect_text(read_text(MEASURE), expected, "the result");
 }
 

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from ..base import jobs
+from ..base import Word, jobs
 from ..series import LINUX, snapshot
 from .arches import Arch, wrapped
 from .checkout import Checkout, built, linux_files
@@ -13,23 +13,28 @@ PERF_WITHOUT = ("BABELTRACE2", "CAPSTONE", "DEMANGLE", "JVMTI", "LIBBPF", "LIBEL
                 "LIBNUMA", "LIBPFM4", "LIBPYTHON", "LIBTRACEEVENT", "LIBZSTD", "LZMA", "RUST",
                 "SDT", "SHELLCHECK", "SLANG", "ZLIB")
 
+# What a build of perf reads
+PERF_FILES = "Makefile|scripts/|include/uapi/|tools/(?!testing/)|arch/[^/]+/(?:tools|include)/"
+
+
+def make_perf(work: Checkout, arch: Arch, *arguments: Word) -> None:
+    work.run(["make", "-C", work.src / "tools/perf", "-f", "Makefile.perf", f"-j{jobs()}",
+              f"O={work.obj}", *arch.make_variables(wrapped("quick-cc", arch.gcc)),
+              # Even without libpython it wants a python3-config, which the host may lack.
+              "PYTHON_CONFIG=true", *(f"NO_{feature}=1" for feature in PERF_WITHOUT), *arguments])
+
 
 def perf(arch: Arch, events: list[str], stock: bool, at: str = "") -> Path:
     """A tree to install as /usr: perf, and the scripts of its iostat command and some tests.
     It gets those directories of the JSON events."""
-    compiler = wrapped("quick-cc", arch.gcc)
     # Whatever the target, JEVENTS_MODEL alone would have every Intel CPU's metrics generated.
     intels = [f"pmu-events/arch/x86/{name}" for name in events
               if arch.name == "x86_64" and "amdzen" not in name]
 
     def recipe(work: Checkout, out: Path) -> None:
-        work.run(["make", "-C", work.src / "tools/perf", "-f", "Makefile.perf", f"-j{jobs()}",
-                  f"O={work.obj}", *arch.make_variables(compiler), "LDFLAGS=-static",
-                  "prefix=/usr", "WERROR=0", f"JEVENTS_MODEL={','.join(events)}",
-                  f"INTELS={' '.join(intels)}",
-                  # Even without libpython it wants a python3-config, which the host may lack.
-                  "PYTHON_CONFIG=true",
-                  *(f"NO_{feature}=1" for feature in PERF_WITHOUT), work.obj / "perf"])
+        make_perf(work, arch, "LDFLAGS=-static", "prefix=/usr", "WERROR=0",
+                  f"JEVENTS_MODEL={','.join(events)}", f"INTELS={' '.join(intels)}",
+                  work.obj / "perf")
         work.run(["install", "-D", "-s", f"--strip-program={arch.cross}strip", "perf",
                   out / "bin/perf"])
         scripts = out / "libexec/perf-core"
@@ -41,7 +46,6 @@ def perf(arch: Arch, events: list[str], stock: bool, at: str = "") -> Path:
         work.keep_notes(out)
 
     commit = at or snapshot(LINUX)[0 if stock else 1]
-    inputs = linux_files(
-        commit, "Makefile|scripts/|include/uapi/|tools/(?!testing/)|arch/[^/]+/(?:tools|include)/")
+    inputs = [wrapped("quick-cc", arch.gcc), linux_files(commit, PERF_FILES), *events]
     return built(LINUX.source, commit, f"perf-{arch.name}", f"perf for {arch.name}", recipe,
-                 arch.gcc, [compiler, inputs, *events])
+                 arch.gcc, inputs)

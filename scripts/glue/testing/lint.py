@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from functools import cache as once, partial
 from pathlib import Path
 
-from ..base import REPO, Word, cache, capture
+from ..base import REPO, StepFailed, Word, cache, capture
 from ..build import ARCHES, checkout
+from ..build.perf import PERF_FILES, make_perf
 from ..series import LINUX, QEMU, Series, backport, export, snapshot
 from .per_patch.compiles import VARIANTS, Compilation
 from .tap import Case, passed
@@ -107,6 +108,28 @@ def sparse() -> list[Case]:
             for path in files] + [Case("no new warning", "\n".join(ours) or None)]
 
 
+def perf_warnings() -> list[Case]:
+    """perf's own -Werror, which the guest's perf does without, on each file that the series has."""
+    base, commit = snapshot(LINUX)
+    arch = ARCHES["x86_64"]
+    objects = [f"{found[1]}.o" for path in LINUX.added_lines(base, commit)
+               if (found := re.fullmatch(r"tools/perf/(?!arch/(?!x86/))(.*)\.c", path))]
+
+    def check() -> list[Case]:
+        try:
+            with checkout.enter(LINUX.source, commit, "check-perf", "Compiling perf") as work:
+                # A single object does not wait for this library's header.
+                for targets in (["libsymbol/libsymbol.a"], objects):
+                    make_perf(work, arch, "WERROR=1", "NO_JEVENTS=1",
+                              *(work.obj / name for name in targets))
+        except StepFailed as error:
+            return [Case("no warning", str(error))]
+        return [Case("no warning", None if objects else "no file was compiled")]
+
+    return cache.remember(checkout.key(perf_warnings, arch.gcc, *objects,
+                                       checkout.linux_files(commit, PERF_FILES)), check, passed)
+
+
 def shell() -> list[Case]:
     scripts = [path for path in _own_files() if path.suffix == ".sh"
                or re.match(rb"#!/bin/(ba)?sh", path.read_bytes())]
@@ -121,4 +144,4 @@ def python() -> list[Case]:
 
 CHECKS: dict[str, Callable[[], list[Case]]] = {
     "lint/checkpatch": kernel_style, "lint/qemu-checkpatch": qemu_style, "lint/sparse": sparse,
-    "lint/shell": shell, "lint/python": python}
+    "lint/perf": perf_warnings, "lint/shell": shell, "lint/python": python}

@@ -76,7 +76,7 @@ def load(name: str, overrides: Mapping[str, str | int], for_test: bool = False) 
 
 def perf_events(arch: Arch) -> list[str]:
     """Those of all its boards, so that they share one perf"""
-    found = set()
+    found: set[str] = set()
     for name in names():
         with _read(name) as board:
             found.update(board["perf_events"] if board["arch"] == arch.name else ())
