@@ -173,6 +173,14 @@ reported_intervals() {
 		$((10 * $(ledger 'l3.*.0x104.rate')))
 }
 
+reported_with_time() {
+	reported -e duration_time sleep 100
+	expect_whole "the misses" "$(awk "/ $MISSES/ { print \$1 }" /tmp/stat)" \
+		$((100 * $(ledger 'l3.*.0x104.rate')))
+	expect_near "the time" "$(awk '/ duration_time/ { print $1 }' /tmp/stat)" 100000000000 1
+	expect_eq "the UMCs" "$(reported -M umc_mem_bandwidth true | grep -c '[0-9] *umc_cas_cmd')" 24
+}
+
 reported_rows() {
 	set_online 0 2 3
 	reported --per-socket sleep 1 | grep '^S0 .*(75\.00%)$'
@@ -224,4 +232,4 @@ run_cases list_of_all_cpus list_of_both_sockets owner_offline ccx_returns suspen
 	repeated repeated_rows steady_socket pinned_finds_no_counter \
 	socket_offline_at_start ccx_offline_at_start short_gap reads_always_wait cpu_term \
 	short_rate reported_intervals reported_rows reported_nodes reported_absence reported_waits \
-	columns perf_test
+	reported_with_time columns perf_test

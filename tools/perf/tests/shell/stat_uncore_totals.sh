@@ -134,6 +134,8 @@ report() {
 expect "Reported intervals" \
 	"$(recorded -I 200 --interval-count 6 -e fabric/ticks/ | report | tail -n 1)" \
 	' [0-9]{3}[.,][0-9]+ msec fabric/ticks/ *$'
+expect "A reported time" "$(recorded -e fabric/ticks/,duration_time true | report)" \
+	'[0-9] msec fabric/ticks/.*[0-9] +(ns +)?duration_time'
 expect "A whole report" "$(recorded -e fabric/ticks/ true | report)" \
 	'^[^%]*[0-9] msec fabric/ticks/[^%]*$'
 expect "A reported part" "$(recorded -e half/ticks/ true | report)" '\(50\.00%\)'
