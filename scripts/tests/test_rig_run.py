@@ -129,6 +129,15 @@ class RigRun(unittest.TestCase):
                 self.assertEqual((out / name).read_text().split()[-1], str(status))
         self.assertEqual((out / "mine").read_text(), "kept")
 
+    def test_out_loses_nothing_to_a_name_that_is_taken(self):
+        (self.dir / "out/b").mkdir(parents=True)
+        done = self.rig(*QUICK, "--out", "out", "--", "sh", "-c", "echo 1 | tee /out/a /out/b",
+                        status=125)
+        kept = Path(re.search(r"All of /out is in (.*)", done.stderr.decode())[1])
+        self.assertEqual([(kept / name).read_text() for name in "ab"], ["1\n"] * 2)
+        self.assertIn(b"is not a directory",
+                      self.rig(*QUICK, "--out", kept / "a", "--", "true", status=125).stderr)
+
     def test_a_root_may_exceed_the_memory_and_is_not_written_to(self):
         (root := self.dir / "my, root").mkdir()
         (root / "bin").mkdir()

@@ -87,6 +87,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     args = parser.parse_args(argv)
     if args.modules and not args.kernel:
         parser.error("--modules needs the --kernel that they belong to")
+    if args.out and args.out.exists() and not args.out.is_dir():
+        parser.error(f"--out: {args.out} is not a directory")
     if args.root and args.out and args.out.is_relative_to(args.root):
         parser.error("--out is inside --root, which is never written to")
     return args

@@ -3,6 +3,7 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from ..base import Error, Word, capture
@@ -43,5 +44,14 @@ def extract(image: Path, to: Path) -> None:
     staging.mkdir()
     tool("debugfs", "-c", "-R", f'rdump / "{staging}"', image)
     shutil.rmtree(staging / "lost+found", ignore_errors=True)
-    for entry in staging.iterdir():
-        tool("cp", "-R", "-P", "--preserve=mode,timestamps", "--remove-destination", entry, to)
+
+    def copy(target: Word) -> None:
+        for entry in staging.iterdir():
+            tool("cp", "-R", "-P", "--preserve=mode,timestamps", "--remove-destination", entry,
+                 target)
+
+    try:
+        copy(to)
+    except Error as error:
+        copy(apart := tempfile.mkdtemp(prefix="out-", dir=to))
+        raise Error(f"{error}\nAll of /out is in {apart}") from error
