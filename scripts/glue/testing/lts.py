@@ -48,4 +48,6 @@ def adapt(series: Series, name: str, entry: Entry) -> Entry | None:
     rows = [row | stock.get(row["case"], {}) for row in entry["row"]
             if row["patch"] not in lacks(series) and row["case"] not in without]
     controls = [case for case in entry.get("controls", ()) if case not in without]
+    rows += [{"case": case} | stock[case] for case in controls if case in stock]
+    controls = [case for case in controls if case not in stock]
     return entry | {"row": rows, "controls": controls} if rows else None
