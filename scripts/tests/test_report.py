@@ -33,7 +33,8 @@ class Files(unittest.TestCase):
 
 class Choice(unittest.TestCase):
     def choose(self, **variables):
-        with mock.patch.dict(os.environ, {"ONLY": "", "BOARD": "", "KERNEL_IMAGE": ""} | variables):
+        with mock.patch.dict(os.environ, {"ONLY": "", "BOARD": "", "KERNEL_IMAGE": "",
+                                          "FLAVOR": ""} | variables):
             return choose(catalogue.everything(), catalogue.QUICK)
 
     def test_a_group(self):
@@ -54,6 +55,15 @@ class Choice(unittest.TestCase):
                             (f"[compare.a]\n{boot}{row}", "b needs a symptom or a crash")):
             (top / "toy/tests.toml").write_text(text)
             self.assertRaisesRegex(Error, f"^toy/tests.toml: .*{cause}", self.choose)
+
+    def test_a_flavor_loads_the_drivers_that_a_test_expects(self):
+        tests = self.choose(FLAVOR=" Distro", ONLY="*")
+        self.assertEqual({test.flavor for test in tests.values()}, {"distro"})
+        self.assertEqual([name for name in ("poll/amd-day", "poll/amd-reload", "distro/likwid")
+                          if "do insmod" in tests[name].command], ["poll/amd-day"])
+        self.assertFalse({"compare/mpam", "models/snowridge-stock", "lint/shell"} & set(tests))
+        self.assertNotIn("poll/amd-reload", self.choose(FLAVOR="bench", ONLY="*"))
+        self.assertRaisesRegex(Error, "no flavor 'debian'", self.choose, FLAVOR="debian")
 
     def test_a_board(self):
         self.assertEqual(list(self.choose(BOARD="odyssey", ONLY="*/selftest*")),

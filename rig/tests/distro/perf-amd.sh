@@ -5,6 +5,8 @@
 # shellcheck source=../../guest/shell/lib.sh
 . /opt/tests/lib.sh
 
+insmod /lib/modules/amd-uncore.ko
+
 MISSES=l3_lookup_state.l3_miss
 
 # field LINE N: its whole part
@@ -22,7 +24,7 @@ bandwidth() {
 }
 
 absence_is_marked() {
-	perf stat -a -x, -o /tmp/stat -I 10000 -e amd_l3/event=4,umask=1/ \
+	perf stat -a -x, -o /tmp/stat -I 10000 -e amd_l3/event=4,umask=1,name=misses/ \
 		bash -c 'sleep 12; set_online 0 2 3; sleep 4; set_online 1 2 3; sleep 15'
 	expect_range "the share meanwhile" "$(field 2 6)" 85 92
 	expect_eq "the share afterwards" "$(field 3 6)" 100

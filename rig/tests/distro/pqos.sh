@@ -27,7 +27,7 @@ expect_locked() {
 uses_the_other_ways() {
 	lock
 	pqos -I -e l2:1=0x0c -a llc:1=2
-	expect_eq "its group's ways" "$(<$RESCTRL/COS1/schemata)" "L2:0=0c;1=0c"
+	expect_eq "its group's ways" "$(<$RESCTRL/COS1/schemata)" "L2:0=c;1=c"
 	expect_eq "its group's CPUs" "$(<$RESCTRL/COS1/cpus_list)" 2
 	expect_locked
 }

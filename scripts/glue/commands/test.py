@@ -5,9 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..base import Error, say
+from ..build import FLAVORS
 from ..testing import catalogue, compare, runner
+from ..testing.guest_test import GuestTest
 from ..testing.runner import Test
 from ..vm import boards, guest
+
+# A driver of another vendor's hardware refuses.
+LOAD_DRIVERS = "for module in /lib/modules/*.ko; do insmod $module 2>/dev/null; done; "
 
 
 def _with_image(tests: dict[str, Test], image: Path) -> dict[str, Test]:
@@ -23,11 +28,27 @@ def _with_image(tests: dict[str, Test], image: Path) -> dict[str, Test]:
     return tests
 
 
+def _with_flavor(tests: dict[str, Test], flavor: str) -> dict[str, Test]:
+    """The tests that boot nothing but a patched kernel, and that this flavor can take over"""
+    if flavor not in FLAVORS:
+        raise Error(f"there is no flavor '{flavor}'. The flavors are {', '.join(FLAVORS)}")
+    # What each test's command needs before it, by the flavor that it is written for
+    before = {"test": LOAD_DRIVERS, "modules": ""} if "modules" in FLAVORS[flavor] else {"test": ""}
+    before[flavor] = ""
+    return {name: replace(test, flavor=flavor, command=before[test.flavor] + test.command)
+            for name, test in tests.items()
+            if isinstance(test, GuestTest) and not test.stock and test.flavor in before}
+
+
 def choose(tests: dict[str, Test], default: str) -> dict[str, Test]:
     if board := os.environ.get("BOARD"):
         boards.load(board, {})
         tests = {name: test for name, test in tests.items()
                  if any(each.board == board for each in test.guests)}
+    if flavor := os.environ.get("FLAVOR", "").strip().lower():
+        if os.environ.get("KERNEL_IMAGE"):
+            raise Error("FLAVOR and KERNEL_IMAGE each name a kernel: give one of them")
+        tests = _with_flavor(tests, flavor)
     if image := os.environ.get("KERNEL_IMAGE"):
         tests = _with_image(tests, Path(image).expanduser())
     elif os.environ.get("KERNEL_MODULES"):
