@@ -351,30 +351,21 @@ static void tad_test_start_leaves_the_counter(struct kunit *test)
 static void tad_test_registers_lost(struct kunit *test)
 {
 	struct tad_test *t = test->priv;
-	struct perf_event *stopped = &t->others[0], *later = &t->others[1];
 
 	tad_test_run(test, &t->event, 0x12);
-	tad_test_run(test, stopped, 0);
-	tad_test_run(test, later, 0);
 	tad_test_occur(t, 1000);
-	tad_pmu_event_counter_stop(stopped, 0);
-	tad_pmu_event_counter_del(later, 0);
+	tad_pmu_event_counter_del(&t->event, 0);
 
-	KUNIT_ASSERT_EQ(test, tad_pmu_syscore_ops.suspend(&t->tad_pmu), 0);
 	tad_test_scramble(t);
-	tad_pmu_syscore_ops.resume(&t->tad_pmu);
+	tad_pmu_reset(&t->tad_pmu);
 
 	for (int c = 0; c < 8; c++)
-		tad_test_expect_control(test, c, c == t->event.hw.idx ? 0x951c : 0);
+		tad_test_expect_control(test, c, 0);
 
-	KUNIT_ASSERT_EQ(test, tad_pmu_event_counter_add(later, PERF_EF_START), 0);
+	KUNIT_ASSERT_EQ(test, tad_pmu_event_counter_add(&t->event, PERF_EF_START), 0);
 	tad_test_occur(t, 10);
 	tad_pmu_event_counter_del(&t->event, 0);
-	tad_pmu_event_counter_del(stopped, 0);
-	tad_pmu_event_counter_del(later, 0);
 	KUNIT_EXPECT_EQ(test, tad_test_count(&t->event), 1010 * TEST_TADS);
-	KUNIT_EXPECT_EQ(test, tad_test_count(stopped), 1000 * TEST_TADS);
-	KUNIT_EXPECT_EQ(test, tad_test_count(later), 1010 * TEST_TADS);
 }
 
 static void tad_test_add_without_start(struct kunit *test)

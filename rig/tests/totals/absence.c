@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * An event's count, against the ledger, and its times while its PMU has no CPU or
- * sleeps. On a board of two sockets.
+ * sleeps. Those without a sleep need a board of two sockets.
  */
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "clock.h"
 #include "cpu.h"
 #include "event.h"
+#include "file.h"
 #include "ledger.h"
 #include "owner.h"
 
+#define SNAPSHOT	"/dev/snapshot"
 #define SECONDS		10
 #define NS		1000000000.0
 
@@ -48,6 +52,7 @@ static void expect_state(int fd, bool running)
 	struct reading before = read_times(fd), after;
 
 	pause_for(SECONDS);
+	cause_events(unit);
 	after = read_times(fd);
 	if (after.enabled == before.enabled) {
 		result("it has ended");
@@ -109,10 +114,13 @@ static void pinned(int index)
 static void suspend(int index)
 {
 	char *before = ledger_snapshot();
-	int far = begin(index, false), near = unit->first_cpu ? -1 : open_enabled(0, false);
+	int far = begin(index, false), near = -1;
 	__u64 count = 0;
 
+	if (!unit->first_cpu && last_owner(unit))
+		near = open_enabled(0, false);
 	pause_for(SECONDS);
+	cause_events(unit);
 	suspend_to_ram();
 
 	for (int i = 0; i <= (near >= 0); i++) {
@@ -129,13 +137,31 @@ static void suspend(int index)
 	result("it counts again");
 }
 
+/* A program that hibernates the machine, or restores it, has this open meanwhile. */
+static void snapshot(int index)
+{
+	int fd = begin(index, false);
+
+	for (int restore = 0; restore <= 1; restore++) {
+		int device = open(SNAPSHOT, restore ? O_WRONLY : O_RDONLY);
+
+		expect_eq(device >= 0, true, "whether " SNAPSHOT " opens");
+		expect_state(fd, false);
+		suspend_to_ram();
+		expect_state(fd, false);
+		close(device);
+		expect_state(fd, true);
+	}
+}
+
 int main(int argc, char **argv)
 {
-	static const struct tap_case cases[] = {
+	const struct tap_case cases[] = {
 		{ "back_on_another_cpu", back_on_another_cpu, 0 },
 		{ "back_on_the_same_cpu", back_on_the_same_cpu, 0 },
 		{ "pinned", pinned, 0 },
 		{ "suspend", suspend, 0 },
+		{ exists(SNAPSHOT) ? "snapshot" : NULL, snapshot, 0 },
 		{}
 	};
 

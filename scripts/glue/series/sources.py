@@ -6,7 +6,7 @@ import http.client
 import os
 import shutil
 import urllib.request
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -154,11 +154,19 @@ def source(name: str) -> Source:
         return Source(name, **pins["source"][project] | (pins["base"][base] if base else {}))
 
 
-def debs(name: str, kind: str = "debs") -> Path:
-    """The root under which a set of binary packages is unpacked, or for `system` installed"""
+def debs(name: str) -> Path:
+    """The root under which a set of binary packages is unpacked"""
+    return _packages("debs", name, debian.unpack_packages)
+
+
+def system(name: str) -> Path:
+    """A root file system in which they are installed"""
+    return _packages("system", name, debian.bootstrap)
+
+
+def _packages(kind: str, name: str, get: Callable[[Step, list[str], str, str, Path], bool]) -> Path:
     with table(PINS) as pins:
         packages, suites, arch = (pins[kind][name][key] for key in ("packages", "suites", "arch"))
-    get = debian.bootstrap if kind == "system" else debian.unpack_packages
 
     def unpack(to: Path) -> None:
         step = Step(f"Downloading {', '.join(packages)}", cache.log(f"fetch-{name}"))

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ..base import cache
+from ..build import perf_bpf
 from ..series import sources
 from ..vm import boards, guest, initramfs
 from ..vm.verdict import KERNEL_REPORT, Verdict
@@ -40,6 +41,8 @@ class GuestTest:
     settings: dict[str, str | int] = field(default_factory=dict)
     # Run in Debian's root file system.
     debian: bool = False
+    # The command runs /opt/perf-bpf/perf there.
+    bpf_perf: bool = False
     # Cases that need what this kernel lacks. They count neither way.
     without: Sequence[str] = ()
     # A pattern for what a model must report of the command
@@ -76,7 +79,9 @@ class GuestTest:
                                 self.kernel, append=f"{QUICK_BOOT} {self.append}",
                                 flavor=self.flavor, extras=extras, linux_at=self.linux_at,
                                 qemu_at=self.qemu_at, seed=self.seed, modules=self.modules)
-        return machine._replace(root=sources.debs("debian", "system") if self.debian else None)
+        if self.bpf_perf:
+            machine.files["opt/perf-bpf"] = perf_bpf(machine.board.arch, self.linux_at)
+        return machine._replace(root=sources.system("debian") if self.debian else None)
 
     def key(self, machine: guest.Guest) -> str:
         """Stands for all that a run depends on. What was built has its inputs in its path."""

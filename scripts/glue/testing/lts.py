@@ -27,7 +27,9 @@ def rules(series: Series) -> tuple[list[str], dict[str, Entry]]:
     with table(RULES) as found:
         changes = found["every"]
         for name, own in found.get(series.base, {}).items():
-            changes[name] = changes.get(name, {}) | own
+            every = changes.get(name, {})
+            changes[name] = every | own | {"without": every.get("without", [])
+                                           + own.get("without", [])}
         return found["scenarios"], changes
 
 

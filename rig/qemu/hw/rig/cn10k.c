@@ -11,6 +11,7 @@
 #include "cpu.h"
 #include "hw/qdev-properties.h"
 #include "hw/sysbus.h"
+#include "target/arm/arm-powerctl.h"
 #include "cn10k.h"
 #include "marvell_ddr.h"
 #include "marvell_tad.h"
@@ -38,6 +39,7 @@ static const Setting settings[] = {
     { "ddr-wraps", AT(ddr_wraps), 0, 0, 1 },
     { "ddr-start-keeps", AT(ddr_start_keeps), 0, 0, 1 },
     { "ddr-latency-ns", AT(ddr_latency_ns), 0, 0, UINT64_MAX },
+    { "s3-keeps", AT(s3_keeps), 0, 0, 1 },
     { "fw-tad-cnt", AT(fw_tad_cnt), CN10K_TRUTH, 0, UINT64_MAX },
     { "fw-page-size", AT(fw_page_size), CN10K_TRUTH, 0, UINT64_MAX },
     { "fw-pmu-page-size", AT(fw_pmu_page_size), CN10K_TRUTH, 0, UINT64_MAX },
@@ -93,6 +95,20 @@ static void realize_at(DeviceState *dev, hwaddr base)
     sysbus_mmio_map(SYS_BUS_DEVICE(dev), 0, base);
 }
 
+static void cn10k_suspend(void)
+{
+    Cn10kMachine *s = CN10K_MACHINE(qdev_get_machine());
+    const char *const pmus[] = { TYPE_MARVELL_TAD, TYPE_MARVELL_DDR };
+
+    for (unsigned i = 0; i < ARRAY_SIZE(pmus) && !s->s3_keeps; i++) {
+        Object *pmu = object_resolve_path_component(OBJECT(s), pmus[i]);
+
+        if (pmu) {
+            device_cold_reset(DEVICE(pmu));
+        }
+    }
+}
+
 static void cn10k_init(MachineState *ms)
 {
     Cn10kMachineClass *cmc = CN10K_MACHINE_GET_CLASS(ms);
@@ -134,6 +150,7 @@ static void cn10k_init(MachineState *ms)
         realize_at(dev, DDR_BASE);
     }
     cn10k_build_fdt(s);
+    arm_system_suspend = cn10k_suspend;
 }
 
 static void cn10k_class_init(ObjectClass *oc, void *data)

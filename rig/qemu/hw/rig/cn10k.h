@@ -40,6 +40,7 @@ struct Cn10kMachine {
     uint64_t ddr_wraps;
     uint64_t ddr_start_keeps;
     uint64_t ddr_latency_ns;
+    uint64_t s3_keeps;
 
     /* What firmware claims about the TADs, or CN10K_TRUTH */
     uint64_t fw_tad_cnt;

@@ -72,9 +72,7 @@ void read_topology(void)
 	for (int cpu = 0; cpu < board.cpus; cpu++)
 		label_cpu(cpu);
 	board.first_pluggable = board.cpus == 1 || optional_number(0, "online") < 0;
-#ifdef __x86_64__
 	peek(text, sizeof(text) - 1, "/sys/power/mem_sleep");
-#endif
 	board.can_suspend = strstr(text, "deep");
 }
 
