@@ -2,6 +2,8 @@
 """git, cut off from the user's configuration so that every hash is reproducible."""
 
 import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -59,3 +61,22 @@ class Git:
     def commit_index(self, message: str, parent: str | None = None) -> str:
         parents = ("-p", parent) if parent else ()
         return self("commit-tree", *parents, self("write-tree"), stdin=message.encode())
+
+    def commit_changes(self, parent: str, commits: Iterable[tuple[str, Iterable[bytes]]]) -> str:
+        """The tip of a line of commits, with no index. Each is a message, and its changes in
+        fast-import's language."""
+        committer = self.raw("var", "GIT_COMMITTER_IDENT")
+        with subprocess.Popen(["git", "-c", "core.compression=1", "fast-import", "--quiet",
+                               "--depth=0"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE, env=clean_env() | self.env()) as git:
+            assert git.stdin
+            with suppress(BrokenPipeError):
+                git.stdin.write(b"reset refs/line\nfrom %s\n" % (parent or "0" * 40).encode())
+                for message, changes in commits:
+                    git.stdin.write(b"commit refs/line\nmark :1\ncommitter %sdata %d\n%s\n"
+                                    % (committer, len(message.encode()), message.encode()))
+                    git.stdin.writelines(changes)
+            tip, errors = git.communicate(b"get-mark :1\nreset refs/line\n")
+        if git.returncode:
+            raise GitError(f"git fast-import failed: {errors.decode(errors='replace').strip()}")
+        return tip.decode().strip()

@@ -3,10 +3,11 @@
 
 import hashlib
 import http.client
+import lzma
 import os
-import shutil
+import tarfile
 import urllib.request
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,9 +57,9 @@ class Source:
         if local := os.environ.get(self.variable):
             return self._import_local(store, Path(local).expanduser().resolve())
         ref = f"refs/bases/{self.sha256}"
-        with cache.lock(f"source-{self.name}") as lock:
+        with cache.lock(f"source-{self.name}"):
             if not store.resolve(ref):
-                store("update-ref", ref, self._import_tarball(store, self.download(), lock))
+                store("update-ref", ref, self._import_tarball(store, self.download()))
         return store("rev-parse", ref)
 
     def download(self) -> Path:
@@ -105,23 +106,20 @@ class Source:
             f"Its SHA-256 is {_sha256(partial)}")
         return partial
 
-    def _import_tarball(self, store: Git, tarball: Path, lock: int) -> str:
-        scratch = cache.root() / "unpack" / self.name
-        cache.remove(scratch)
-        tree = cache.directory("unpack", self.name, "src")
-        step = Step(f"Unpacking {self.title}", cache.log(f"unpack-{self.name}"), lock)
+    def _import_tarball(self, store: Git, tarball: Path) -> str:
+        """No file is written: making and deleting 90,000 of them takes minutes on some disks."""
+        step = Step(f"Unpacking {self.title}", cache.log(f"unpack-{self.name}"))
         try:
-            step.run(["tar", "-xf", tarball, "-C", tree, "--strip-components=1", "--no-same-owner"])
-            self._check_landmark(tree, tarball.name)
-            git = store.using(scratch / "index", tree)
-            step.run(["git", *_ONE_PACK, "add", "--all", "--force"], cwd=tree, env=git.env())
-            return git.commit_index(f"{self.title}\n")
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            with tarfile.open(tarball) as archive:
+                commit = store.commit_changes("", [(f"{self.title}\n", _files(archive, step))])
+        except (tarfile.TarError, EOFError, lzma.LZMAError) as error:
+            raise Error(f"cannot unpack {tarball.name}: {error}") from error
+        self._check_landmark(bool(store("ls-tree", commit, "--", self.landmark)), tarball.name)
+        return commit
 
     def _import_local(self, store: Git, tree: Path) -> str:
         """Only reads `tree`. A lasting index spares later runs from hashing it again."""
-        self._check_landmark(tree, f"{self.variable}={tree}")
+        self._check_landmark((tree / self.landmark).is_file(), f"{self.variable}={tree}")
         index = cache.directory("indexes") / f"{self.name}-{cache.digest(str(tree))}"
         git = store.using(index, tree)
         with cache.lock(f"source-{self.name}") as lock:
@@ -134,13 +132,28 @@ class Source:
                 git("add", "--all", "--force", *kept)
             return git.commit_index(f"{self.title}\n")
 
-    def _check_landmark(self, tree: Path, origin: str) -> None:
-        if not (tree / self.landmark).is_file():
+    def _check_landmark(self, found: bool, origin: str) -> None:
+        if not found:
             raise Error(f"{origin} is not a {self.project} source tree: it has no {self.landmark}")
 
 
 # Stream the files into one pack; 90,000 loose objects take several times as long.
 _ONE_PACK = ("-c", "core.bigFileThreshold=1", "-c", "core.compression=1")
+
+
+def _files(archive: tarfile.TarFile, step: Step) -> Iterator[bytes]:
+    """As changes for fast-import, without the top directory"""
+    for count, member in enumerate(archive):
+        path = member.name.partition("/")[2]
+        if member.issym():
+            mode, data = b"120000", os.fsencode(member.linkname)
+        elif file := archive.extractfile(member):
+            mode, data = b"100755" if member.mode & 0o100 else b"100644", file.read()
+        else:
+            continue
+        yield b"M %s inline %s\ndata %d\n%s\n" % (mode, os.fsencode(path), len(data), data)
+        if not count % 1000:
+            step.progress(path)
 
 
 def _sha256(path: Path) -> str:

@@ -7,8 +7,7 @@ docs/contributing.md describes the stored form.
 import os
 import re
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -52,6 +51,11 @@ class Patch(NamedTuple):
         except GitError as error:
             cause = str(error).splitlines()[0].partition(" failed: ")[2].removeprefix("error: ")
             raise Error(f"{self.shown} does not apply to {target}: {cause}") from error
+
+    def paths(self) -> set[str]:
+        """All that it adds, edits, moves or deletes"""
+        return {*self.new_files, *(path.decode() for pair in re.findall(
+            rb"(?m)^diff --git a/(.+) b/(.+)", self.hunks) for path in pair)}
 
     def edited(self) -> set[str]:
         """The paths that it needs to find"""
@@ -144,32 +148,34 @@ class Series:
             for path, file in patch.new_files.items():
                 patch.new_files[path] = _as_added(path, file, patches[place:])
 
-    @contextmanager
-    def _index(self, commit: str) -> Iterator[Git]:
+    def apply(self, stored: list[StoredTopic], base: str) -> str:
+        """The index holds only the files that the patches name: a whole one is slow to write."""
+        paths = {path for topic in stored for patch in topic.patches for path in patch.paths()}
+        source = self.source
+        commits: list[tuple[str, list[bytes]]] = []
         with tempfile.TemporaryDirectory() as scratch:
-            git = self.source.store().using(Path(scratch, "index"))
-            git("read-tree", commit)
-            yield git
-
-    def apply(self, stored: list[StoredTopic], tip: str) -> str:
-        with self._index(tip) as git:
+            git = source.store().using(Path(scratch, "index"))
+            git("update-index", "--index-info", stdin=git.raw("ls-tree", base, "--", *paths))
             for topic in stored:
-                tip = git.commit_index(f"cover: {topic.name}: {topic.cover}", tip)
+                commits.append((f"cover: {topic.name}: {topic.cover}", []))
                 for patch in topic.patches:
-                    patch.stage(git, self.source.title)
-                    tip = git.commit_index(patch.message, tip)
-        return tip
+                    patch.stage(git, source.title)
+                    left = git.raw("ls-files", "--stage", "--", *patch.paths())
+                    commits.append((patch.message, [
+                        *(f"D {path}\n".encode() for path in patch.paths()),
+                        re.sub(rb"(?m)^(\d+ \w+) 0\t", rb"M \1 ", left)]))
+        return git.commit_changes(base, commits) if commits else base
 
     def read(self, commit: str, path: str) -> bytes:
         return self.source.store().raw("cat-file", "blob", f"{commit}:{path}")
 
     def variant(self, commit: str, files: Mapping[str, bytes]) -> str:
         """A child of the commit, in which these files have other content."""
-        with self._index(commit) as git:
-            for path, data in files.items():
-                git("update-index", "--cacheinfo", git("ls-tree", commit, "--", path).split()[0],
-                    git("hash-object", "-w", "--stdin", stdin=data), path)
-            return git.commit_index("A variant\n", commit)
+        git = self.source.store()
+        return git.commit_changes(commit, [("A variant\n", [
+            f"M {git('ls-tree', commit, '--', path).split()[0]} "
+            f"{git('hash-object', '-w', '--stdin', stdin=data)} {path}\n".encode()
+            for path, data in files.items()])])
 
     def changed(self, old: str, new: str, status: str = "AM") -> list[str]:
         return self.source.store()("diff-tree", "-r", "--name-only", f"--diff-filter={status}",
