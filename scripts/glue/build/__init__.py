@@ -11,5 +11,5 @@ from .qemu import qemu
 from .selftests import selftests
 from .sparse import sparse
 
-__all__ = ["ARCHES", "FLAVORS", "GUEST", "Arch", "kernel", "manuals", "perf", "perf_bpf", "programs",
-           "qemu", "selftests", "sparse"]
+__all__ = ["ARCHES", "FLAVORS", "GUEST", "Arch", "kernel", "manuals", "perf", "perf_bpf",
+           "programs", "qemu", "selftests", "sparse"]

@@ -2,12 +2,14 @@
 """The linters and type checkers. Upstream files are judged on our hunks only."""
 
 import re
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache as once, partial
 from pathlib import Path
 
-from ..base import REPO, StepFailed, Word, cache, capture
+from ..base import REPO, StepFailed, Word, cache, capture, jobs
 from ..build import ARCHES, checkout
 from ..build.perf import PERF_FILES, make_perf
 from ..series import LINUX, QEMU, Series, backport, export, snapshot
@@ -55,16 +57,22 @@ def _backported() -> dict[str, bytes]:
 
 def checkpatch(base: str, inputs: Mapping[str, bytes | Path]) -> list[Case]:
     """Of mails and files"""
-    with ExitStack() as stack:
-        top = once(lambda: stack.enter_context(
+    entering = threading.Lock()
+    with ExitStack() as stack, ThreadPoolExecutor(jobs()) as pool:
+        enter = once(lambda: stack.enter_context(
             checkout.enter(LINUX.source, base, "checkpatch", "Running checkpatch")).src)
 
         def check(name: str, each: bytes | Path) -> list[Case]:
-            return [_check(name, [*CHECKPATCH, "-f", each], top()) if isinstance(each, Path)
-                    else _check(name, [*CHECKPATCH, *AS_PATCH], top(), each)]
+            with entering:
+                top = enter()
+            return [_check(name, [*CHECKPATCH, "-f", each], top) if isinstance(each, Path)
+                    else _check(name, [*CHECKPATCH, *AS_PATCH], top, each)]
 
-        cases = [cache.remember(cache.digest(*CHECKPATCH, *AS_PATCH, base, *pair),
-                                partial(check, *pair), passed)[0] for pair in inputs.items()]
+        def remembered(name: str) -> Case:
+            return cache.remember(cache.digest(*CHECKPATCH, *AS_PATCH, base, name, inputs[name]),
+                                  partial(check, name, inputs[name]), passed)[0]
+
+        cases = list(pool.map(remembered, inputs))
     return cases
 
 
@@ -109,11 +117,12 @@ def sparse() -> list[Case]:
 
 
 def perf_warnings() -> list[Case]:
-    """perf's own -Werror, which the guest's perf does without, on each file that the series has."""
+    """perf's own -Werror, which the guest's perf does without, on each file that the series has.
+    Those that need libbpf are left out."""
     base, commit = snapshot(LINUX)
     arch = ARCHES["x86_64"]
     objects = [f"{found[1]}.o" for path in LINUX.added_lines(base, commit)
-               if (found := re.fullmatch(r"tools/perf/(?!arch/(?!x86/))(.*)\.c", path))]
+               if (found := re.fullmatch(r"tools/perf/(?!arch/(?!x86/)|util/bpf)(.*)\.c", path))]
 
     def check() -> list[Case]:
         try:
