@@ -43,6 +43,13 @@ class Rows(unittest.TestCase):
         self.assertEqual(failures(LOSS, [BAD, OOPS]), ["stock: run"])
         self.assertEqual(failures(CRASH, [OOPS], console="NULL\nelsewhere"), ["stock: case"])
 
+    def test_only_the_listed_misuse_is_excused(self):
+        row = Row("did", PATCH, "case", symptom="^only", misuse="wrong mode")
+        misuse = Case(RUN, "the guest misused the hardware: model: wrong mode")
+        self.assertEqual(failures(row, [BAD, misuse]), [])
+        self.assertEqual(failures(row, [BAD, OOPS]), ["stock: run"])
+        self.assertEqual(failures(LOSS, [BAD, misuse]), ["stock: run"])
+
     def test_a_control_must_pass_on_stock(self):
         self.assertEqual(failures(LOSS, [Case("control", "not ok"), BAD], controls=["control"]),
                          ["stock: control"])

@@ -27,10 +27,14 @@ static const struct target *unit;
 static int open_enabled(int cpu, bool pinned)
 {
 	struct perf_event_attr attr = target_attr(unit);
+	int fd;
 
-	attr.disabled = false;
+	/* Stock's TAD driver takes only a disabled event. */
+	attr.disabled = true;
 	attr.pinned = pinned;
-	return event_open(&attr, cpu, -1);
+	fd = event_open(&attr, cpu, -1);
+	event_ioctl(fd, PERF_EVENT_IOC_ENABLE);
+	return fd;
 }
 
 static int begin(int index, bool pinned)

@@ -35,6 +35,8 @@ class Row:
     crash: str = ""
     unreproduced: str = ""
     fault: str = "wrong result"
+    # A pattern for what a model reports of stock, beside the symptom
+    misuse: str = ""
 
     def line(self, stock: str, patched: str) -> tuple[str, ...]:
         topic, _, name = self.patch.partition("/")
@@ -95,6 +97,9 @@ class Comparison:
     def judge(self, stock: list[Case], patched: list[Case], console: str) -> list[Case]:
         verdicts = [replace(case, name=f"patched: {case.name}") for case in patched]
         listed = {row.case for row in self.rows} | set(self.controls)
+        if any(row.misuse and re.search(row.misuse, _find(stock, RUN).failure or "")
+               for row in self.rows):
+            listed.add(RUN)
         others = [case for case in stock if case.name not in listed and not self.rows[0].crash]
         for case in [_find(stock, name) for name in self.controls] + others:
             verdicts.append(replace(case, name=f"stock: {case.name}"))
