@@ -64,11 +64,12 @@ printed_rate() {
 who_allocates() {
 	start_load "$@"
 	under_load sh /tmp/recipe2 2>&1 | tee /tmp/out
-	awk 'NF == 2 && $2 ~ /^[0-9.]+$/' /tmp/out >/tmp/rows
+	# The load can hold perf up between two groups, and a rate is then marked.
+	awk '$2 ~ /^[0-9.]+$/ { print $1, $2 }' /tmp/out >/tmp/rows
 
 	expect_eq "the rows" "$(awk '{ print $1 }' /tmp/rows | xargs)" "/ batch empty web"
 	expect_eq "the busiest" "$(sort -nr -k 2 /tmp/rows | awk 'NR == 1 { print $1 }')" web
-	grep -E '^ empty +0.0$' /tmp/rows
+	grep -Fx 'empty 0.0' /tmp/rows
 }
 
 # allocations RECIPE GROUP [OPTIONS]
