@@ -18,11 +18,15 @@ counts_each_ccx() {
 	done
 }
 
-# It has left a value in each counter.
+# It has left a value in each counter. The run can take seconds more, as the guest's
+# time skips ahead while it waits for the disk.
 perf_counts_afterwards() {
-	perf stat -a -x, -o /tmp/stat -e amd_l3/event=4,umask=1/ sleep 5
-	expect_near "the misses" "$(tail -n 1 /tmp/stat | cut -d , -f 1)" \
-		$((5 * $(ledger 'l3.*.0x104.rate'))) 1
+	local misses ns
+
+	perf stat -a -x, -o /tmp/stat -e amd_l3/event=4,umask=1/,duration_time sleep 5
+	cat /tmp/stat
+	read -r misses ns < <(tail -n 2 /tmp/stat | cut -d , -f 1 | xargs)
+	expect_near "the misses" "$misses" $((ns / 1000 * $(ledger 'l3.*.0x104.rate') / 1000000)) 1
 }
 
 run_cases counts_each_ccx perf_counts_afterwards
