@@ -294,7 +294,8 @@ TEST_F(region, beside_a_pinned_task)
 	task = start_spinner(_metadata);
 	for (int i = 0; i < count; i++)
 		fds[i] = open_pinned(_metadata, task, -1);
-	for (int i = 0; i < 20; i++)
+	/* The task has to preempt one of these. */
+	for (int i = 0; i < 100; i++)
 		ASSERT_EQ(0, measure_residency());
 
 	for (int i = 0; i < count; i++)
