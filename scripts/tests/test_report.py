@@ -40,7 +40,8 @@ class Choice(unittest.TestCase):
     def test_a_group(self):
         self.assertIn("tad/counts", self.choose(ONLY="tad-driver"))
         quick = self.choose()
-        self.assertLessEqual({"tad/partid", "compare/mpam", "host/tap", "lint/shell"}, set(quick))
+        self.assertLessEqual({"tad/partid", "compare/tad-counts", "host/tap", "lint/shell"},
+                             set(quick))
         self.assertFalse({"tad/counts", "host/mutate"} & set(quick))
 
     def test_a_mistake_in_a_tests_toml_is_named(self):

@@ -21,12 +21,13 @@ counts_each_ccx() {
 # It has left a value in each counter. The run can take seconds more, as the guest's
 # time skips ahead while it waits for the disk.
 perf_counts_afterwards() {
-	local misses ns
+	local misses ns us
 
 	perf stat -a -x, -o /tmp/stat -e amd_l3/event=4,umask=1/,duration_time sleep 5
 	cat /tmp/stat
 	read -r misses ns < <(tail -n 2 /tmp/stat | cut -d , -f 1 | xargs)
-	expect_near "the misses" "$misses" $((ns / 1000 * $(ledger 'l3.*.0x104.rate') / 1000000)) 1
+	us=$((ns / 1000))
+	expect_near "the misses" "$misses" $((us * $(ledger 'l3.*.0x104.rate') / 1000000)) 1
 }
 
 run_cases counts_each_ccx perf_counts_afterwards
