@@ -140,6 +140,14 @@ removed() {
 	expect_eq "its share" "$(field batch alloc 6)" 100.00
 }
 
+# No event runs all the time, so perf has to ask of each group whether it is gone.
+removed_among_many() {
+	mount_resctrl
+	mkdir $RESCTRL/g{01..20}
+	each '^g' -x ';' "${ALLOCS[@]}" bash -c "sleep 1; rmdir $RESCTRL/g{01,07}; sleep 1"
+	expect_eq "the removed groups" "$(grep '^#' /tmp/out | cut -d "'" -f 2 | xargs)" "g01 g07"
+}
+
 removed_in_intervals() {
 	make_groups
 	each web,batch -j -I 300 "${ALLOCS[@]}" bash -c replace_web

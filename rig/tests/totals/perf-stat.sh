@@ -66,6 +66,25 @@ ccx_returns() {
 	expect_recovery 'set_online 0 2 3; sleep 4; set_online 1 2 3'
 }
 
+# One of the four CCXs counts for a quarter of the time. Each is a PMU's only domain with -C.
+ccx_leaves() {
+	local leave='sleep 10; set_online 0 2 3; sleep 30'
+
+	stat -x, -a -e $MISSES bash -c "$leave"
+	result "$(field 1 5)% of the time"
+	expect_range "the share" "$(field 1 5)" 80 82
+
+	set_online 1 2 3
+	stat -x, -C 2,3 -D 5000 -e $MISSES bash -c "sleep 5; $leave"
+	expect_range "the share of that one" "$(field 1 5)" 24 26
+
+	set_online 1 2 3
+	stat -x, -a -I 8000 -e $MISSES bash -c "$leave"
+	expect_eq "the share before" "$(field 1 6)" 100
+	expect_range "the share in the interval" "$(field 2 6)" 80 82
+	expect_range "the share afterwards" "$(field 4 6)" 74 75
+}
+
 suspend() {
 	expect_recovery 'echo deep >/sys/power/mem_sleep; echo mem >/sys/power/state'
 }
@@ -228,7 +247,7 @@ columns() {
 
 perf_test() { perf_test_passes 'uncore totals'; }
 
-run_cases list_of_all_cpus list_of_both_sockets owner_offline ccx_returns suspend \
+run_cases list_of_all_cpus list_of_both_sockets owner_offline ccx_returns ccx_leaves suspend \
 	repeated repeated_rows steady_socket pinned_finds_no_counter \
 	socket_offline_at_start ccx_offline_at_start short_gap reads_always_wait cpu_term \
 	short_rate reported_intervals reported_rows reported_nodes reported_absence reported_waits \

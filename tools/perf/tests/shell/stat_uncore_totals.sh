@@ -74,6 +74,11 @@ add_pmu channel_0 0
 add_pmu channel_1 2
 add_pmu half_0 0
 add_pmu half_1 0 0xffff
+add_pmu holed_0 0
+add_pmu holed_1 0 0xffff
+add_pmu holed_2 0
+add_pmu late_0 0 0xffff
+add_pmu late_1 0
 
 expect "All CPUs" "$(rows -C 0-3 -e fabric/ticks/)" '^CPU0 fabric 100.00,, CPU2 fabric 100.00,,$'
 expect "No owner" "$(rows -C 1,3 -e fabric/ticks/)" '^CPU1 fabric 100.00,, CPU3 fabric 100.00,,$'
@@ -104,7 +109,8 @@ expect "Repeated runs" "$(stat -a -x, -r 2 -e channel/ticks/ sleep 0.2)" \
 	'^([3-9][0-9]{8}|[0-9]{10,}),'
 
 expect "Their rows" "$(stat -a -x, -r 2 --per-socket -e machine/ticks/ \
-			sh -c "mkdir $sysfs/ran 2>/dev/null && sleep 2; true")" '^S0,1,[0-9]{10},'
+			sh -c "mkdir $sysfs/ran 2>/dev/null && sleep 2; true")" \
+	'^S0,1,[0-9]{10},.*,100\.00,'
 
 expect "A missing part" "$(stat -a -e half/ticks/ sleep 0.2)" \
 	' half/ticks/ +\([3-6][0-9]\.[0-9]+%\)'
@@ -113,6 +119,14 @@ expect "A missing part in CSV" \
 	'S0,2,[1-9][0-9]*,,half/ticks/,[0-9]+,[3-6][0-9]\.00,'
 expect "A missing part in JSON" "$(stat -a -j -e half/ticks/ sleep 0.2)" \
 	'"pcnt-running" : [3-6][0-9]\.'
+
+expect "A late start" "$(stat -a -D 100 -e fabric/ticks/ sleep 0.3)" \
+	'^[^%]*[0-9] fabric/ticks/[^%]*$'
+
+mkfifo "$sysfs/control"
+expect "A pause" "$(stat -a -D -1 --control "fifo:$sysfs/control" -e fabric/ticks/ sh -c \
+		"for c in enable disable; do sleep 0.1; echo \$c >$sysfs/control; done; sleep 0.1")" \
+	'^[^%]*[0-9] fabric/ticks/[^%]*$'
 
 add_pmu parked 0
 echo 2 >"$pmus/parked/parked_cpus"
@@ -139,6 +153,8 @@ expect "A reported time" "$(recorded -e fabric/ticks/,duration_time true | repor
 expect "A whole report" "$(recorded -e fabric/ticks/ true | report)" \
 	'^[^%]*[0-9] msec fabric/ticks/[^%]*$'
 expect "A reported part" "$(recorded -e half/ticks/ true | report)" '\(50\.00%\)'
+expect "A part between others" "$(recorded -e holed/ticks/ true | report)" '\(66\.66%\)'
+expect "A first part" "$(recorded -e late/ticks/ true | report)" '\(50\.00%\)'
 expect "Reported rows" "$(recorded -A -e parked/ticks/ true | report --per-socket)" '\(50\.00%\)'
 expect "Whole rows" "$(recorded --per-socket -e parked/ticks/ true | report -A)" \
 	'^[^%]*[0-9] msec parked/ticks/[^%]*$'
