@@ -61,3 +61,10 @@ class Product(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         self.assertRegex(done.stdout, r" 10[01]\d{3} +tad/tad_alloc_any,partid=\d+/")
         self.assertIn("$ perf stat -M tad_hit_rate", done.stdout)
+
+        quoted, shown = (re.findall(r"(?m)^ (web|db|batch) +([\d.]+) *$", text)
+                         for text in ((REPO / "README.md").read_text(), done.stdout))
+        self.assertEqual(len(quoted), 6)
+        for (group, rate), (other, printed) in zip(quoted, shown, strict=True):
+            self.assertEqual(group, other)
+            self.assertAlmostEqual(float(rate), float(printed), delta=5, msg=group)

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "clock.h"
@@ -30,10 +31,11 @@ static int open_enabled(int cpu, bool pinned)
 	int fd;
 
 	/* Stock's TAD driver takes only a disabled event. */
-	attr.disabled = true;
+	attr.disabled = !strcmp(unit->pmu, "tad");
 	attr.pinned = pinned;
 	fd = event_open(&attr, cpu, -1);
-	event_ioctl(fd, PERF_EVENT_IOC_ENABLE);
+	if (attr.disabled)
+		event_ioctl(fd, PERF_EVENT_IOC_ENABLE);
 	return fd;
 }
 

@@ -160,9 +160,10 @@ class Series:
                 commits.append((f"cover: {topic.name}: {topic.cover}", []))
                 for patch in topic.patches:
                     patch.stage(git, source.title)
-                    left = git.raw("ls-files", "--stage", "--", *patch.paths())
+                    own = patch.paths()
+                    left = git.raw("ls-files", "--stage", "--", *own)
                     commits.append((patch.message, [
-                        *(f"D {path}\n".encode() for path in patch.paths()),
+                        *(f"D {path}\n".encode() for path in own),
                         re.sub(rb"(?m)^(\d+ \w+) 0\t", rb"M \1 ", left)]))
         return git.commit_changes(base, commits) if commits else base
 
