@@ -34,6 +34,12 @@ socket_returns() {
 	expect_range "the share meanwhile" "$(field 2 6)" 70 85
 }
 
+# The events wait on each CPU in turn, and come back through the other.
+returns_twice() {
+	intervals 'set_online 0 2 3; set_online 1 2; set_online 0 2; set_online 1 3; sleep 25' -a
+	expect_whole 2 2
+}
+
 offline_at_start() {
 	set_online 0 2 3
 	intervals 'sleep 12; set_online 1 2 3; sleep 20' -a
@@ -70,4 +76,4 @@ suspend() {
 		1 $((21 * WATTS))
 }
 
-run_cases socket_returns offline_at_start chosen_cpu_leaves repeated recorded suspend
+run_cases socket_returns returns_twice offline_at_start chosen_cpu_leaves repeated recorded suspend

@@ -71,6 +71,36 @@ TEST_F(uncore, gap_is_enabled_time)
 	EXPECT_EQ(later.enabled - after.enabled, later.running - after.running);
 }
 
+TEST_F(uncore, disabled_member_has_no_gap)
+{
+	int leader, member;
+
+	if (!can_hotplug(_metadata, self))
+		return;
+
+	leader = OPEN(self->attr, self->owner, -1);
+	member = OPEN(self->attr, self->owner, leader);
+	ENABLE(leader);
+	cycle(_metadata, self->owner);
+	EXPECT_EQ(0, READ(member).enabled);
+}
+
+/* A group of software events is set up anew for its first uncore member, and only for that. */
+TEST_F(uncore, moved_group_stays_enabled)
+{
+	int leader, member;
+
+	if (!can_hotplug(_metadata, self))
+		return;
+
+	leader = OPEN(software(PERF_COUNT_SW_CPU_CLOCK), self->owner, -1);
+	member = OPEN(self->attr, self->owner, leader);
+	ENABLE(member);
+	cycle(_metadata, self->owner);
+	OPEN(self->attr, find_owner(self), leader);
+	EXPECT_TRUE(COUNTS(member));
+}
+
 struct opening {
 	struct perf_event_attr attr;
 	int cpu, leader, fd;
