@@ -121,12 +121,12 @@ expect "A missing part in JSON" "$(stat -a -j -e half/ticks/ sleep 0.2)" \
 	'"pcnt-running" : [3-6][0-9]\.'
 
 expect "A late start" "$(stat -a -D 100 -e fabric/ticks/ sleep 0.3)" \
-	'^[^%]*[0-9] fabric/ticks/[^%]*$'
+	'^[^%]*[0-9] +fabric/ticks/[^%]*$'
 
 mkfifo "$sysfs/control"
 expect "A pause" "$(stat -a -D -1 --control "fifo:$sysfs/control" -e fabric/ticks/ sh -c \
 		"for c in enable disable; do sleep 0.1; echo \$c >$sysfs/control; done; sleep 0.1")" \
-	'^[^%]*[0-9] fabric/ticks/[^%]*$'
+	'^[^%]*[0-9] +fabric/ticks/[^%]*$'
 
 add_pmu parked 0
 echo 2 >"$pmus/parked/parked_cpus"
