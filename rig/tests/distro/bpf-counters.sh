@@ -13,13 +13,14 @@ MISSES=amd_l3/event=4,umask=1,name=misses/
 # counts ARGUMENT...: perf stat must find the ledger's misses. The run can take seconds more
 # than its sleeps, as the guest's time skips ahead while it waits for the disk.
 counts() {
-	local count share ms
+	local count share ms per_ms
 
 	/opt/perf-bpf/perf stat -a -x, -o /tmp/stat -e duration_time "$@"
 	cat /tmp/stat
 	IFS=, read -r count _ _ _ share _ < <(grep misses /tmp/stat)
 	ms=$(($(grep duration_time /tmp/stat | cut -d , -f 1) / 1000000))
-	expect_near "the misses" "$count" $(($(ledger 'l3.*.0x104.rate') / 1000 * ms)) 1
+	per_ms=$(($(ledger 'l3.*.0x104.rate') / 1000))
+	expect_near "the misses" "$count" $((per_ms * ms)) 1
 	expect_range "the share" "${share%.*}" 99 100
 }
 

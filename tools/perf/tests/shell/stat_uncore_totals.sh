@@ -124,8 +124,9 @@ expect "A late start" "$(stat -a -D 100 -e fabric/ticks/ sleep 0.3)" \
 	'^[^%]*[0-9] +fabric/ticks/[^%]*$'
 
 mkfifo "$sysfs/control"
-expect "A pause" "$(stat -a -D -1 --control "fifo:$sysfs/control" -e fabric/ticks/ sh -c \
-		"for c in enable disable; do sleep 0.1; echo \$c >$sysfs/control; done; sleep 0.1")" \
+pause="for c in enable disable; do sleep 0.1; echo \$c >$sysfs/control; done; sleep 0.1"
+expect "A pause" "$(stat -a -D -1 --control "fifo:$sysfs/control" -e fabric/ticks/ \
+		    sh -c "$pause")" \
 	'^[^%]*[0-9] +fabric/ticks/[^%]*$'
 
 add_pmu parked 0
