@@ -129,6 +129,12 @@ expect "A pause" "$(stat -a -D -1 --control "fifo:$sysfs/control" -e fabric/tick
 		    sh -c "$pause")" \
 	'^[^%]*[0-9] +fabric/ticks/[^%]*$'
 
+# Its enabled time passes only while it runs.
+taskset -c 0 bash -c 'while :; do read -rt 0.05; done' <>"$sysfs/control" &
+row=$(stat -a --per-thread -e machine/ticks/ sleep 0.5 | grep -e "-$! " || true)
+kill $!
+expect "A sleeping thread" "$row" '[0-9] +machine/ticks/[^%]*$'
+
 add_pmu parked 0
 echo 2 >"$pmus/parked/parked_cpus"
 expect "A parked domain" "$(stat -a -x, -e parked/ticks/ sleep 0.2)" '^([3-9][0-9]{8}|[0-9]{10,}),'

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A software event that leads a hardware one is a guest in that PMU's context, and
- * so are its inherited copies. No uncore PMU takes a task's events, so use the core's.
+ * A software event that leads a hardware one is a guest in that PMU's context, which
+ * its inherited copies use too. No uncore PMU takes a task's events, so use the core's.
  */
 #define _GNU_SOURCE
 
