@@ -129,11 +129,13 @@ expect "A pause" "$(stat -a -D -1 --control "fifo:$sysfs/control" -e fabric/tick
 		    sh -c "$pause")" \
 	'^[^%]*[0-9] +fabric/ticks/[^%]*$'
 
-# Its enabled time passes only while it runs.
+# Its enabled time passes only while it runs. A per-package event shows just one thread.
+add_pmu threads 0
+rm "$pmus/threads/events/ticks.per-pkg"
 taskset -c 0 bash -c 'while :; do read -rt 0.05; done' <>"$sysfs/control" &
-row=$(stat -a --per-thread -e machine/ticks/ sleep 0.5 | grep -e "-$! " || true)
+row=$(stat -a --per-thread -e threads/ticks/ sleep 0.5 | grep -e "-$! " || true)
 kill $!
-expect "A sleeping thread" "$row" '[0-9] +machine/ticks/[^%]*$'
+expect "A sleeping thread" "$row" '[0-9] +threads/ticks/[^%]*$'
 
 add_pmu parked 0
 echo 2 >"$pmus/parked/parked_cpus"
