@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ..base import cache
-from ..build import perf_bpf
+from ..build import perf, perf_bpf
 from ..series import sources
 from ..vm import boards, guest, initramfs
 from ..vm.verdict import KERNEL_REPORT, Verdict
@@ -33,6 +33,8 @@ class GuestTest:
     board: str
     command: str
     stock: bool = False
+    # On the stock kernel, perf is still the series'.
+    patched_perf: bool = False
     flavor: str = "test"
     # The command runs perf-stock, or a selftest that it does not name by its path.
     stock_perf: bool = False
@@ -77,10 +79,14 @@ class GuestTest:
         extras += [initramfs.STOCK_PERF] if self.stock_perf else []
         machine = guest.prepare(boards.load(self.board, self.settings, for_test=True), self.stock,
                                 self.kernel, append=f"{QUICK_BOOT} {self.append}",
-                                flavor=self.flavor, extras=extras, linux_at=self.linux_at,
+                                flavor=self.flavor, extras=extras,
+                                linux_at="" if self.stock else self.linux_at,
                                 qemu_at=self.qemu_at, seed=self.seed, modules=self.modules)
+        arch = machine.board.arch
+        if self.patched_perf:
+            machine.files["usr"] = perf(arch, boards.perf_events(arch), False, self.linux_at)
         if self.bpf_perf:
-            machine.files["opt/perf-bpf"] = perf_bpf(machine.board.arch, self.linux_at)
+            machine.files["opt/perf-bpf"] = perf_bpf(arch, self.linux_at)
         return machine._replace(root=sources.system("debian") if self.debian else None)
 
     def key(self, machine: guest.Guest) -> str:
