@@ -175,6 +175,13 @@ wrapper() {
 if wrapper list | grep -q uncore_iio; then
 	expect "A bus alone" "$(wrapper 17 -- true | verdict 17)" '^17 '
 	expect "A quoted command" "$(wrapper -o /dev/null -- printf '<%s>' 'one two')" '^<one two>$'
+	# The counts must be there by the time that the interrupted process has ended.
+	(
+		echo "kill -INT $BASHPID; sleep 1" >"$sysfs/interrupt"
+		export SYSFS_PATH=$sysfs
+		exec perf iostat 0:3a -x, -o "$sysfs/counts" -- sh "$sysfs/interrupt"
+	) >/dev/null 2>&1 || true
+	expect "An interrupt" "$(grep -s ^0000 "$sysfs/counts")" "^0000:3a,$mb,"
 else
 	echo "Not checking the arguments: perf-iostat is not installed"
 fi

@@ -24,6 +24,17 @@ add_pmu() {
 	echo event=0,partid=0 >"$pmu/events/preset"
 }
 
+# AMD's, with a hexadecimal digit for each field
+add_l3() {
+	local format=$pmus/amd_l3/format field
+
+	add_pmu amd_l3
+	for field in coreid:0-3 sliceid:4-7 enallcores:8 enallslices:12 threadmask:16-17; do
+		echo "config:${field#*:}" >"$format/${field%:*}"
+	done
+	echo enallcores=1,enallslices=1,sliceid=3,threadmask=3 >"$pmus/amd_l3/events/latency"
+}
+
 add_group() {
 	mkdir -p "$resctrl/$1"
 	echo "$2" >"$resctrl/$1/id"
@@ -69,6 +80,16 @@ expect "An id of 0" "$(stat -e slc/all,resctrl_id=0/)" 'no resctrl group has the
 for term in partid resctrl_id; do
 	expect "Two values of $term" "$(stat -e slc/all,$term=1,$term=2/)" 'takes only one value'
 done
+expect "A negative filter" "$(config config1 -e slc/all,partid=-2/)" '^$'
+expect "Its message" "$(stat -e slc/all,partid=-0x2/)" 'cannot be negative'
+
+add_l3
+expect "Core 0" "$(config config -e amd_l3/all,coreid=0/)" '^0x31000$'
+expect "A slice" "$(config config -e amd_l3/all,sliceid=2/)" '^0x30120$'
+expect "A core of an alias" "$(config config -e amd_l3/latency,coreid=1/)" '^0x31031$'
+expect "Only the alias" "$(config config -e amd_l3/latency/)" '^0x31130$'
+expect "A typed mask" "$(config config -e amd_l3/all,coreid=1,threadmask=1/)" '^0x10001$'
+expect "Typed all cores" "$(config config -e amd_l3/all,coreid=1,enallcores=1/)" '^0x31101$'
 
 expect "No ids" "$(stat -e slc/all/ --for-each-resctrl /)" 'There is no .*/id'
 
