@@ -2,6 +2,7 @@
 /* Locking a region again: beside its users, and when it cannot be done */
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,6 +19,7 @@
 #include "task.h"
 
 #define KIB		256
+#define WORKERS_CPUS	"/sys/devices/virtual/workqueue/cpumask"
 #define TAKE_OUT	"Cache was offline: take %.*s out of %s again"
 
 static void lock_and_evict(void)
@@ -124,7 +126,13 @@ static void daemon_through_s3(int unused)
 	run_at_priority(0);
 	close(state_file);
 
+	/* The worker that wakes the daemon, too, must get ahead of the freezer. */
+	expect_errno(try_write(WORKERS_CPUS, "1"), 0, "keeping the workers on CPU 0");
+	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
 	suspend_to_ram();
+	run_at_priority(0);
+	expect_errno(try_write(WORKERS_CPUS, "f"), 0, "freeing the workers");
+
 	expect_errno(finish(daemon, "the daemon"), 0, "the daemon's write");
 	expect_state("locked");
 	thrash();

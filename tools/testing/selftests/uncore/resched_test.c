@@ -57,10 +57,12 @@ TEST_F(uncore, waits_its_turn)
 	EXPECT_LT(reading.running, reading.enabled);
 }
 
+/* Its group is running, and another is waiting. */
 TEST_F(uncore, sibling_joins_at_once)
 {
-	int leader = START(-1);
+	int leader = fill(_metadata, self, SELDOM_MS);
 
+	START(-1);
 	expect_always_on(_metadata, START(leader));
 	expect_always_on(_metadata, leader);
 }
