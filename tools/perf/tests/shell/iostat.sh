@@ -165,8 +165,10 @@ expect "CSV" "$(iostat --iostat=0:3a -x ';' sleep 0.1 | xargs)" \
 	"^port;([A-Za-z ]+\\(MB\\);){4} 0000:3a;($mb;){4}\$"
 expect "JSON" "$(iostat --iostat=0:3a -j sleep 0.1)" \
 	"^\\{\"port\" : \"0000:3a\"(, \"[A-Za-z ]+\\(MB\\)\" : \"$mb\"){4}\\}\$"
+# On a busy machine, an interval may be marked for its slow reads.
 expect "Intervals" "$(iostat --iostat=0:3a -x ';' -I 100 --interval-count 3 |
-		      tail -n +2 | cut -d ';' -f 2- | xargs)" "^(0000:3a;($mb;){4} ?){3}\$"
+		      tail -n +2 | cut -d ';' -f 2- | xargs)" \
+	"^(0000:3a;($mb;){4}(\\([0-9.]+%\\))? ?){3}\$"
 
 wrapper() {
 	SYSFS_PATH=$sysfs perf iostat "$@" 2>&1 || true
