@@ -31,12 +31,10 @@ names() {
 
 # part_of_l3 TERMS N: they select one of N equal parts of each L3.
 part_of_l3() {
-	local all
-
-	all=$(moved 'l3.*.0x104.enabled' perf stat -a -e l3_lookup_state.l3_miss sleep 10)
+	: "${all_misses:=$(moved 'l3.*.0x104.enabled' perf stat -a -e l3_lookup_state.l3_miss sleep 10)}"
 	perf stat -a -x ';' -o /tmp/stat -e "amd_l3/$1/" sleep 10
-	result "$(((200 * $(field 1 amd_l3) / all + 1) / 2))% of the misses"
-	expect_near "the misses" "$(field 1 amd_l3)" $((all / $2)) 1
+	result "$(((200 * $(field 1 amd_l3) / all_misses + 1) / 2))% of the misses"
+	expect_near "the misses" "$(field 1 amd_l3)" $((all_misses / $2)) 1
 }
 
 core_0() {
@@ -53,6 +51,13 @@ slices() {
 	part_of_l3 event=4,umask=1,coreid=1,sliceid=5 16
 	part_of_l3 config=$((0x104 | 2 << 48)) 8
 	part_of_l3 config=$((0x104 | 2 << 48 | 1 << 46)) 1
+}
+
+# The board's cores have only thread 0.
+threads() {
+	part_of_l3 event=4,umask=1,threadmask=1 1
+	part_of_l3 event=4,umask=1,coreid=1,threadmask=3 2
+	part_of_l3 event=4,umask=1,enallcores=0 2
 }
 
 # Zen 2 and Zen 3
@@ -124,4 +129,5 @@ fabric_metric() {
 	expect_near MiB "$(field 6 dram_read_data_for_local_processor)" $((beats >> 14)) 1
 }
 
-run_cases 'umcs 12' names core_0 raw_core_1 slices manual_sockets manual_bandwidth fabric_metric
+run_cases 'umcs 12' names core_0 raw_core_1 slices threads manual_sockets manual_bandwidth \
+	fabric_metric

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -116,6 +117,7 @@ static int relock_when_evicted(void)
 /* It wakes before tasks are frozen, and must not lock a cache that is about to go. */
 static void daemon_through_s3(int unused)
 {
+	char *workers = read_text(WORKERS_CPUS);
 	pid_t daemon;
 
 	region_domain = 0;
@@ -128,10 +130,11 @@ static void daemon_through_s3(int unused)
 
 	/* The worker that wakes the daemon, too, must get ahead of the freezer. */
 	expect_errno(try_write(WORKERS_CPUS, "1"), 0, "keeping the workers on CPU 0");
-	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
+	expect_eq(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}), 0, "SCHED_IDLE");
 	suspend_to_ram();
 	run_at_priority(0);
-	expect_errno(try_write(WORKERS_CPUS, "f"), 0, "freeing the workers");
+	expect_errno(try_write(WORKERS_CPUS, "%s", workers), 0, "freeing the workers");
+	free(workers);
 
 	expect_errno(finish(daemon, "the daemon"), 0, "the daemon's write");
 	expect_state("locked");

@@ -82,13 +82,19 @@ for term in partid resctrl_id; do
 done
 expect "A negative filter" "$(config config1 -e slc/all,partid=-2/)" '^$'
 expect "Its message" "$(stat -e slc/all,partid=-0x2/)" 'cannot be negative'
+expect "A sign and a space" "$(stat -e 'slc/all,partid=- 2/')" 'cannot be negative'
 
 add_l3
 expect "Core 0" "$(config config -e amd_l3/all,coreid=0/)" '^0x31000$'
 expect "A slice" "$(config config -e amd_l3/all,sliceid=2/)" '^0x30120$'
 expect "A core of an alias" "$(config config -e amd_l3/latency,coreid=1/)" '^0x31031$'
 expect "Only the alias" "$(config config -e amd_l3/latency/)" '^0x31130$'
-expect "A typed mask" "$(config config -e amd_l3/all,coreid=1,threadmask=1/)" '^0x10001$'
+expect "A typed mask" "$(config config -e amd_l3/all,coreid=1,threadmask=1/)" '^0x11001$'
+expect "Only a mask" "$(config config -e amd_l3/all,threadmask=2/)" '^0x21100$'
+expect "Over an alias" "$(config config -e amd_l3/latency,sliceid=4,threadmask=1/)" '^0x10140$'
+expect "Not all slices" "$(config config -e amd_l3/all,enallslices=0/)" '^0x30100$'
+expect "A raw core" "$(config config -e amd_l3/config=2,threadmask=1/)" '^0x11002$'
+expect "Two cores" "$(stat -e amd_l3/all,coreid=1,coreid=2/)" 'takes only one value'
 expect "Typed all cores" "$(config config -e amd_l3/all,coreid=1,enallcores=1/)" '^0x31101$'
 
 expect "No ids" "$(stat -e slc/all/ --for-each-resctrl /)" 'There is no .*/id'
