@@ -55,8 +55,9 @@ slices() {
 
 # The board's cores have only thread 0.
 threads() {
-	part_of_l3 event=4,umask=1,threadmask=1 1
-	part_of_l3 event=4,umask=1,coreid=1,threadmask=3 2
+	part_of_l3 event=4,umask=1,threadmask=1,enallcores=1,enallslices=1 1
+	part_of_l3 event=4,umask=1,coreid=1,threadmask=3 16
+	says "counts only sliceid=0" perf stat -a -e amd_l3/event=4,umask=1,coreid=1,threadmask=3/ true
 	part_of_l3 event=4,umask=1,enallcores=0 2
 }
 

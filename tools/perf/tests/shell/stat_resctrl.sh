@@ -81,19 +81,25 @@ for term in partid resctrl_id; do
 	expect "Two values of $term" "$(stat -e slc/all,$term=1,$term=2/)" 'takes only one value'
 done
 expect "A negative filter" "$(config config1 -e slc/all,partid=-2/)" '^$'
-expect "Its message" "$(stat -e slc/all,partid=-0x2/)" 'cannot be negative'
-expect "A sign and a space" "$(stat -e 'slc/all,partid=- 2/')" 'cannot be negative'
+for value in =-0x2 '=- 2' '=~0' '=!1' '>=1' $'=\xe2\x88\x921'; do
+	expect "partid$value" "$(stat -e "slc/all,partid$value/")" 'cannot have a sign'
+done
 
 add_l3
 expect "Core 0" "$(config config -e amd_l3/all,coreid=0/)" '^0x31000$'
 expect "A slice" "$(config config -e amd_l3/all,sliceid=2/)" '^0x30120$'
 expect "A core of an alias" "$(config config -e amd_l3/latency,coreid=1/)" '^0x31031$'
 expect "Only the alias" "$(config config -e amd_l3/latency/)" '^0x31130$'
-expect "A typed mask" "$(config config -e amd_l3/all,coreid=1,threadmask=1/)" '^0x11001$'
-expect "Only a mask" "$(config config -e amd_l3/all,threadmask=2/)" '^0x21100$'
-expect "Over an alias" "$(config config -e amd_l3/latency,sliceid=4,threadmask=1/)" '^0x10140$'
+expect "A typed mask" "$(config config -e amd_l3/all,coreid=1,threadmask=1/)" '^0x10001$'
+expect "Its slice" "$(stat -e amd_l3/all,coreid=1,threadmask=1/)" '^An amd_l3 .* only sliceid=0'
+expect "Its core" "$(stat -e amd_l3/all,sliceid=0,threadmask=1/)" '^An amd_l3 .* only coreid=0'
+expect "Both named" "$(stat -e amd_l3/coreid=0,enallslices=1,threadmask=1/ | grep -c ^An)" '^0$'
+expect "A mask of an alias" "$(config config -e amd_l3/latency,threadmask=1/)" '^0x11130$'
+for term in sliceid=4 enallslices=0; do
+	expect "Latency with $term" "$(stat -e amd_l3/latency,$term/)" 'is for all slices'
+done
 expect "Not all slices" "$(config config -e amd_l3/all,enallslices=0/)" '^0x30100$'
-expect "A raw core" "$(config config -e amd_l3/config=2,threadmask=1/)" '^0x11002$'
+expect "A raw core" "$(config config -e amd_l3/config=2,sliceid=1/)" '^0x30012$'
 expect "Two cores" "$(stat -e amd_l3/all,coreid=1,coreid=2/)" 'takes only one value'
 expect "Typed all cores" "$(config config -e amd_l3/all,coreid=1,enallcores=1/)" '^0x31101$'
 
