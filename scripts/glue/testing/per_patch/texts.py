@@ -19,8 +19,8 @@ TOOLS = ("MAINTAINERS", "Makefile", ".mailmap", ".get_maintainer.ignore", "scrip
 SPHINX = ("Documentation/conf.py", "Documentation/sphinx", "Documentation/sphinx-static",
           "Documentation/images", "Documentation/ABI/README", "tools/net/ynl/pyynl")
 
-# That structure's comment describes none of its members, each of which has its own.
-KERNEL_DOC_EXCEPTION = re.compile(r".* not described in 'hw_perf_event'")
+# Upstream's comments on these structures describe none of their members.
+KERNEL_DOC_EXCEPTION = re.compile(r".* not described in '(hw_perf_event|perf_event|pmu)'")
 
 
 @contextmanager
