@@ -107,29 +107,34 @@ static int find_row(const struct family *family, int index)
  * The TAD also counts perf's own accesses around the workload, which only the
  * account of its enabled counters has. The cache's account bounds that one, which
  * would go along with a counter that stopped, or with two for one event.
+ *
+ * The code of a suspend misses far more than the workload. So a ratio that is
+ * marked for a suspend can be held only to the time that it covers.
  */
-static double guest_events(const struct quantity *event)
+static double guest_events(const struct figure *figure, const struct quantity *event)
 {
+	bool of_a_part = draw->suspend && figure->share < 100 && figure->item->quantity->divisor;
 	double during = ledger_moved(outcome->ledgers[1], outcome->ledgers[2], event->source);
 	double enabled;
 	char pattern[48];
 
 	sprintf(pattern, "tad.enabled.*.0x%llx.*", event->config);
 	enabled = ledger_moved(outcome->ledgers[0], outcome->ledgers[3], pattern);
-	return enabled > 0.9 * during && enabled < 1.75 * during ? enabled : during;
+	return (of_a_part || enabled > 0.9 * during) && enabled < 1.75 * during ? enabled : during;
 }
 
 /* NAN if the ledger cannot tell */
-static double occurred(const struct family *family, const struct unit *unit,
+static double occurred(const struct figure *figure, const struct unit *unit,
 		       struct quantity *event, const struct report *report)
 {
+	const struct family *family = figure->item->family;
 	double *rate = &event->rates[unit - family->units];
 	char name[64];
 
 	if (!*unit->source || !*event->source)
 		return 0;
 	if (family->sees_guest)
-		return report->whole_run ? guest_events(event) : NAN;
+		return report->whole_run ? guest_events(figure, event) : NAN;
 	if (!*rate) {
 		ledger = ledger ?: ledger_snapshot();
 		sprintf(name, "%s.%s.rate", unit->source, event->source);
@@ -178,9 +183,9 @@ static struct truth find_truth(const struct figure *figure, const struct report 
 		truth.units++;
 		add_history(&truth, u, report);
 		for (int i = 0; i < (quantity->part_count ?: 1); i++)
-			truth.value += occurred(family, u, &parts[i], report);
+			truth.value += occurred(figure, u, &parts[i], report);
 		if (quantity->divisor)
-			divisor += occurred(family, u, quantity->divisor, report);
+			divisor += occurred(figure, u, quantity->divisor, report);
 	}
 	if (figure->item->named)
 		truth.value *= quantity->factor;
