@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from glue.base import Error
-from glue.series import LINUX
+from glue.series import LINUX, snapshot
 from glue.testing import coverage, mutation
 from glue.testing.compare import comparisons
 from glue.testing.guest_test import GuestTest
@@ -95,3 +95,12 @@ class Coverage(unittest.TestCase):
         table = coverage.table({POLL: {1, 2, 3, 4}, "a/tests/b.c": {1}}, total)
         self.assertEqual(table.splitlines()[2:], [f"| {POLL} | 2 of 3 | 66.7% | 3 |",
                                                   "| all | 2 of 3 | 66.7% |  |"])
+
+    def test_a_file_that_was_not_built_for_gcov_is_listed(self):
+        table = coverage.table({POLL: {1}, "a/b.c": {1}, "a/Makefile": {1}}, {POLL: {1: True}})
+        self.assertEqual(table.splitlines()[2:-2], ["| a/b.c | not measured |  |  |"])
+
+    def test_each_file_that_the_series_changes_has_a_makefile_to_profile_it(self):
+        base, tip = snapshot(LINUX)
+        commit = coverage.instrumented(tip, LINUX.added_lines(base, tip))
+        self.assertIn(b"CFLAGS_fs.o += --coverage", LINUX.read(commit, "tools/lib/api/fs/Build"))

@@ -33,7 +33,7 @@ def instrumented(tip: str, paths: Collection[str]) -> str:
         if not path.endswith(".c") or path.startswith("tools/testing/"):
             continue
         directory, stem = os.path.split(path.removesuffix(".c"))
-        if path.startswith("tools/perf/"):
+        if path.startswith("tools/"):
             makefile, line = f"{directory}/Build", f"CFLAGS_{stem}.o += --coverage\n"
         else:
             # A KUnit suite runs the inline functions of our headers.
@@ -99,9 +99,13 @@ def table(added: dict[str, set[int]], total: Lines) -> str:
     everything: list[bool] = []
     for path in sorted(added):
         ours = {number: ran for number, ran in total.get(path, {}).items() if number in added[path]}
-        if ours and not NOT_CODE.search(path):
+        if NOT_CODE.search(path):
+            continue
+        if ours:
             everything += ours.values()
             rows.append(row(path, list(ours.values()),
                             " ".join(str(number) for number in sorted(ours) if not ours[number])))
+        elif added[path] and path.endswith(".c") and path not in total:
+            rows.append((path, "not measured", "", ""))
     return markdown(("file", "added lines that ran", "share", "lines that did not"),
                     [*rows, row("all", everything, "")] if rows else [])
