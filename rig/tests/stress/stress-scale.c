@@ -145,7 +145,8 @@ static double growth(void (*use)(const struct target *, int, double *),
 	for (int i = 0; i < COSTS; i++) {
 		printf(" %s %.1f", cost_names[i], many[i] / few[i]);
 		/* A free-running counter is never full, so each start reschedules its events. */
-		if (i == START && target && target->audit == AT_MOST_ALL)
+		if (i == (opened_running ? CREATE : START) && target &&
+		    target->audit == AT_MOST_ALL)
 			continue;
 		if (many[i] / few[i] > worst)
 			worst = many[i] / few[i];
