@@ -107,6 +107,10 @@ odd_names() {
 
 	each '^c' -j -I 100 --interval-count 1 "${ALLOCS[@]}"
 	grep -F '"event" : "tad/tad_alloc_any/", "resctrl" : "c,\"d\"\\e", "event-runtime"' /tmp/out
+
+	mkdir $RESCTRL/$'f\tg'
+	each '^f' -j "${ALLOCS[@]}" true
+	grep -F '"resctrl" : "f\u0009g"' /tmp/out
 }
 
 # The second metric of an event has a line of its own.
@@ -138,6 +142,22 @@ removed() {
 	expect_range "its share" "$(field web alloc 6 | cut -d . -f 1)" 1 60
 	expect_near "batch" "$(field batch alloc 1)" 20000 10
 	expect_eq "its share" "$(field batch alloc 6)" 100.00
+}
+
+# shares FORM...: of each line that has a rate, when web is removed on the way
+shares() {
+	each web,batch "$@" -M tad_hit_rate,tad_hit_rate,tad_hit_rate bash -c replace_web >&2
+	grep hit_rate /tmp/out | sed -E 's/.*(\(|;|"pcnt-running" : )[0-9]{1,2}\.[0-9]{2}(%\)|;|,).*/part/; t
+		s/.*/whole/' | xargs
+}
+
+every_line_has_its_share() {
+	local form
+
+	make_groups
+	for form in -a '-x;' -j; do
+		expect_eq "the lines with $form" "$(shares "$form")" "part part part whole whole whole"
+	done
 }
 
 # No event runs all the time, so perf has to ask of each group whether it is gone.
@@ -229,6 +249,12 @@ mistakes() {
 	expect_eq "how often it says so" "$(grep -c 'does not take' /tmp/out)" 1
 	says 'cannot be combined: .*resctrl_id' \
 		perf stat -e tad/tad_alloc_any,partid=1/ --for-each-resctrl web true
+
+	says 'counted only as a part of its control group' \
+		perf stat -M tad --for-each-resctrl web/mon_groups/one true
+	says 'cannot be .* perf stat record' perf stat record "${ALLOCS[@]}" --for-each-resctrl web true
+	says 'The leader of its group was refused' \
+		perf stat -e '{tad/tad_dat_rd,partid=1/,tad/tad_alloc_any/}' true
 
 	chmod 700 $RESCTRL/batch
 	says "Cannot read the id of the resctrl group 'batch': Permission denied" \

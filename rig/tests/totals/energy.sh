@@ -76,4 +76,16 @@ suspend() {
 		1 $((21 * WATTS))
 }
 
+# Hotplug must not reach the driver while it is gone.
+reloaded() {
+	insmod /lib/modules/rapl.ko
+	socket_returns
+	rmmod rapl
+	expect_eq "its hotplug steps" "$(grep -c rapl /sys/devices/system/cpu/hotplug/states || true)" 0
+	set_online 0 2 3
+	set_online 1 2 3
+	insmod /lib/modules/rapl.ko
+	socket_returns
+}
+
 run_cases socket_returns returns_twice offline_at_start chosen_cpu_leaves repeated recorded suspend

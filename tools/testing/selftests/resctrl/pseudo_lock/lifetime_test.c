@@ -158,6 +158,7 @@ static void expect_unmonitored(struct __test_metadata *_metadata, const char *mo
 		TH_LOG("%s", error ? strerror(error) : "it reads the RMID that it gave up");
 	ASSERT_STREQ(format("A %s group is not monitored", mode), last_status());
 	ASSERT_EQ(EINVAL, try_read(GROUP "/mon_hw_id"));
+	ASSERT_EQ(0, try_read(RESCTRL "/mon_hw_id"));
 }
 
 TEST_F(region, unmonitored)
