@@ -69,6 +69,14 @@ plain() {
 }
 
 # port PORT...: in any case, and without leading zeros
+# Options may stand on either side of that word.
+recording() {
+	perf stat --iostat record -o /tmp/data -- sleep 100 2>/tmp/out
+	table_rows | expect_traffic 100 "${PORTS[@]}"
+	says '-p/--pid cannot be used' perf stat --iostat record -o /tmp/data -p $$ true
+	says 'cannot be counted by process' perf stat -p $$ record -o /tmp/data --iostat true
+}
+
 port() {
 	local list
 
