@@ -11,7 +11,7 @@
 #include "target.h"
 
 /* The bytes that the ring gains when this task renames itself on @cpu */
-static __u64 rename_on(int cpu, volatile struct perf_event_mmap_page *ring)
+static __u64 rename_on(int cpu, const struct perf_event_mmap_page *ring)
 {
 	__u64 before;
 
@@ -24,7 +24,7 @@ static __u64 rename_on(int cpu, volatile struct perf_event_mmap_page *ring)
 static void follows(int index)
 {
 	/* A header, two ids and the name */
-	const __u64 record = sizeof(struct perf_event_header) + 2 * sizeof(__u32) + sizeof("renamed");
+	const __u64 size = sizeof(struct perf_event_header) + 2 * sizeof(__u32) + sizeof("renamed");
 	const struct target *unit = movable[index];
 	struct perf_event_attr attr = target_attr(unit);
 	struct perf_event_mmap_page *ring;
@@ -34,11 +34,11 @@ static void follows(int index)
 	attr.disabled = false;
 	fd = event_open(&attr, first, -1);
 	ring = event_ring(fd);
-	expect_eq(rename_on(first, ring), record, "the bytes on its first CPU");
+	expect_eq(rename_on(first, ring), size, "the bytes on its first CPU");
 
 	stay_away();
 	cycle_cpu(first);
-	expect_eq(rename_on(last_owner(unit), ring), record, "the bytes on its new CPU");
+	expect_eq(rename_on(last_owner(unit), ring), size, "the bytes on its new CPU");
 	expect_eq(rename_on(first, ring), 0, "the bytes on the CPU that it has left");
 	close(fd);
 }
