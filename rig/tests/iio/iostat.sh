@@ -68,8 +68,7 @@ plain() {
 	table_rows | expect_traffic 100 "${PORTS[@]}"
 }
 
-# port PORT...: in any case, and without leading zeros
-# Options may stand on either side of that word.
+# Options may stand on either side of "record".
 recording() {
 	perf stat --iostat record -o /tmp/data -- sleep 100 2>/tmp/out
 	table_rows | expect_traffic 100 "${PORTS[@]}"
@@ -77,6 +76,7 @@ recording() {
 	says 'cannot be counted by process' perf stat -p $$ record -o /tmp/data --iostat true
 }
 
+# port PORT...: in any case, and without leading zeros
 port() {
 	local list
 
