@@ -11,6 +11,8 @@
 #include <linux/set_memory.h>
 #include <linux/smp.h>
 
+#include <asm/tlbflush.h>	/* for asm/smp.h, which linux/smp.h omits without SMP */
+
 /* One for each of two CPUs, as if they shared no cache */
 struct test_watch {
 	struct resctrl_watch	watch;
