@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guest's perf."""
 
+import shutil
 from pathlib import Path
 
 from ..base import Word, jobs
@@ -18,6 +19,9 @@ PERF_FILES = "Makefile|scripts/|include/uapi/|tools/(?!testing/)|arch/[^/]+/(?:t
 
 
 def make_perf(work: Checkout, arch: Arch, *arguments: Word) -> None:
+    # libperf is compiled against its installed headers, and only afterwards installs new ones.
+    if (installed := work.obj / "libperf/include").exists():
+        shutil.copytree(work.src / "tools/lib/perf/include", installed, dirs_exist_ok=True)
     work.run(["make", "-C", work.src / "tools/perf", "-f", "Makefile.perf", f"-j{jobs()}",
               f"O={work.obj}", *arch.make_variables(wrapped("quick-cc", arch.gcc)),
               # Even without libpython it wants a python3-config, which the host may lack.
