@@ -47,6 +47,22 @@ offline_at_start() {
 	expect_whole 3 2
 }
 
+# The kernel has booted with maxcpus=2, so no driver has seen the second socket.
+never_online() {
+	intervals 'sleep 12' -a -e uncore_iio_1/event=1/
+	result "$(field /energy/ 2 | head -n 1) J, at $(field /energy/ 6 | head -n 1)%"
+	expect_eq "the shares" "$(field /,/ 6 | xargs)" "50 50 50 50"
+
+	# Eight events share four counters.
+	intervals 'sleep 12' -a -e "$(printf 'uncore_iio_1/event=1/,%.0s' {1..7})uncore_iio_1/event=1/"
+	expect_range "the share of one that waits as well" "$(field 3 6)" 24 25
+
+	set_online 1 2 3
+	intervals 'sleep 12' -a
+	expect_near "the energy once it is there" "$(field 1 2)" $((20 * WATTS)) 1
+	expect_eq "its share" "$(field 1 6)" 100
+}
+
 # It is not the CPU in the cpumask.
 chosen_cpu_leaves() {
 	intervals "sleep 2; set_online 0 3; sleep 20" -C 3

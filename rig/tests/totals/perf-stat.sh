@@ -89,6 +89,15 @@ suspend() {
 	expect_recovery 'echo deep >/sys/power/mem_sleep; echo mem >/sys/power/state'
 }
 
+# For a driver that does not park. CPU 0 stays online, and its counters are reset.
+unseen_suspend() {
+	echo deep >/sys/power/mem_sleep
+	stat -x, -C 0 -I 10000 -e $MISSES bash -c 'sleep 12; echo mem >/sys/power/state; sleep 20'
+	expect_eq "the share before" "$(field 1 6)" 100
+	expect_eq "the count afterwards" "$(field 3 2)" 0
+	expect_eq "the shares from then on" "$(field 2,3 6 | xargs)" "0 0"
+}
+
 repeated() {
 	stat -x, -a -r 3 -e umc_cas_cmd.all sleep 10
 	expect_whole "the commands" "$(field 1 1)" $((10 * $(ledger 'umc.*.0xa.rate')))

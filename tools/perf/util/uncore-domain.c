@@ -7,14 +7,10 @@
  * opened on any other CPU of the domain counts the same as one on the owner.
  */
 #include <errno.h>
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <api/fs/fs.h>
 #include <internal/cpumap.h>
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <perf/cpumap.h>
 
@@ -22,9 +18,7 @@
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "path.h"
 #include "pmu.h"
-#include "pmus.h"
 #include "uncore-domain.h"
 #include "uncore-error.h"
 
@@ -226,82 +220,4 @@ int evlist__one_cpu_per_domain(struct evlist *evlist, bool whole_machine)
 				   evsel__name(evsel));
 	}
 	return 0;
-}
-
-/* One CPU for each domain of the PMU in @dir, parked ones too */
-static int count_pmu_domains(const char *dir)
-{
-	static const char * const files[] = { "cpumask", "parked_cpus" };
-	struct perf_cpu_map *all = NULL, *cpus;
-	char path[PATH_MAX], *list;
-	size_t len;
-	int nr;
-
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		path__join(path, sizeof(path), dir, files[i]);
-		if (filename__read_str(path, &list, &len))
-			continue;
-
-		/* A domain that is parked between the two reads is in both. */
-		cpus = isdigit(*list) ? perf_cpu_map__new(list) : NULL;
-		perf_cpu_map__merge(&all, cpus);
-		perf_cpu_map__put(cpus);
-		free(list);
-	}
-	nr = all ? perf_cpu_map__nr(all) : 0;
-	perf_cpu_map__put(all);
-	return nr;
-}
-
-/* The first match of a wildcard stands for all its PMUs, of which a new domain can bring more. */
-static int count_domains(struct evsel *evsel)
-{
-	const char *name = evsel->pmu->name;
-	char pattern[PATH_MAX];
-	bool wildcard = false;
-	struct evsel *pos;
-	glob_t pmus;
-	int len, nr = 0;
-
-	evlist__for_each_entry(evsel->evlist, pos)
-		wildcard |= pos->first_wildcard_match == evsel;
-
-	len = perf_pmu__event_source_devices_scnprintf(pattern, sizeof(pattern));
-	scnprintf(pattern + len, sizeof(pattern) - len, "%.*s%s",
-		  (int)(wildcard ? pmu_name_len_no_suffix(name) : strlen(name)), name,
-		  wildcard ? "_[0-9]*" : "");
-	if (glob(pattern, GLOB_NOSORT, NULL, &pmus))
-		return 0;
-
-	for (size_t i = 0; i < pmus.gl_pathc; i++)
-		nr += count_pmu_domains(pmus.gl_pathv[i]);
-	globfree(&pmus);
-	return nr;
-}
-
-/**
- * evsel__watch_domains - note the domains of an event that is meant for all of them
- * @evsel: an uncore event
- *
- * A driver learns of a domain from its first CPU to come online, so only a machine with
- * offline CPUs can gain one.
- */
-void evsel__watch_domains(struct evsel *evsel)
-{
-	struct perf_cpu_map *online = cpu_map__online();
-
-	if ((int)perf_cpu_map__nr(online) < cpu__max_present_cpu().cpu)
-		evsel->nr_domains = count_domains(evsel);
-	perf_cpu_map__put(online);
-}
-
-/* No event is open in a domain that has appeared since, so mark the total as partial. */
-void evsel__mark_new_domains(struct evsel *evsel)
-{
-	int nr = evsel->nr_domains ? count_domains(evsel) : 0;
-
-	if (nr > evsel->nr_domains) {
-		pr_warning_once("An uncore domain has come online that is not counted\n");
-		evsel->absent = max(evsel->absent, 1 - (double)evsel->nr_domains / nr);
-	}
 }

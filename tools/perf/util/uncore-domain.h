@@ -5,10 +5,7 @@
 #include <stdbool.h>
 
 struct evlist;
-struct evsel;
 
 int evlist__one_cpu_per_domain(struct evlist *evlist, bool whole_machine);
-void evsel__watch_domains(struct evsel *evsel);
-void evsel__mark_new_domains(struct evsel *evsel);
 
 #endif /* __PERF_UNCORE_DOMAIN_H */

@@ -142,6 +142,34 @@ echo 2 >"$pmus/parked/parked_cpus"
 expect "A parked domain" "$(stat -a -x, -e parked/ticks/ sleep 0.2)" '^([3-9][0-9]{8}|[0-9]{10,}),'
 expect "Its row" "$(stat -a --per-socket -e parked/ticks/ true)" 'offline CPU 2.*\(50\.00%\)'
 
+# Here the CPUs of node 1 are offline.
+nodes=$sysfs/devices/system/node
+mkdir -p "$nodes"/node0/cpu{0,1} "$nodes"/node1/cpu{2,3}
+touch "$nodes"/node{0,1}/meminfo
+echo 0-1 | tee "$nodes/online" "$nodes/node0/cpulist" >"$cpus/online"
+echo >"$nodes/node1/cpulist"
+echo 21 10 >"$nodes/node1/distance"
+expect "An unknown node" "$(stat -a -e machine/ticks/ true)" 'may lack node 1.*\(50\.00%\)'
+add_pmu bank_0 0
+add_pmu bank_1 ""
+echo 2 >"$pmus/bank_1/parked_cpus"
+expect "A node of another PMU" "$(stat -a -e bank_0/ticks/ true)" '^[^%]*bank_0/ticks/[^%]*$'
+echo 12 10 >"$nodes/node1/distance"
+expect "A node of the same die" "$(stat -a -e machine/ticks/ true)" '^[^%]*machine/ticks/[^%]*$'
+rm -r "$nodes"
+add_cpus
+
+mkdir -p "$sysfs/power/suspend_stats"
+echo 0 >"$sysfs/power/suspend_stats/success"
+expect "A suspend" "$(stat -a -A -x, -e fabric/ticks/,parked/ticks/ \
+		      sh -c "echo 1 >$sysfs/power/suspend_stats/success" |
+		      grep -v '^CPU[1-3]' | cut -d, -f6 | xargs)" ' 0.00 100.00$'
+add_pmu cstate_pkg 0
+expect "A residency" "$(stat -a -e cstate_pkg/ticks/ \
+			sh -c "echo 2 >$sysfs/power/suspend_stats/success")" \
+	'^[^%]*cstate_pkg/ticks/[^%]*$'
+expect "An earlier suspend" "$(stat -a -e fabric/ticks/ true)" '^[^%]*fabric/ticks/[^%]*$'
+
 expect "Recorded" "$(stat record -o "$sysfs/data" -C 3 -e cache/ticks/,half/ticks/ true | xargs)" \
 	'[0-9] cache/ticks/ [0-9,.]+ half/ticks/ \('
 

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_UNCORE_ABSENT_H
+#define __PERF_UNCORE_ABSENT_H
+
+struct evlist;
+struct evsel;
+
+void evsel__watch_domains(struct evsel *evsel);
+void evlist__watch_sleep(struct evlist *evlist);
+void evlist__mark_absent(struct evlist *evlist);
+
+#endif /* __PERF_UNCORE_ABSENT_H */
