@@ -44,10 +44,11 @@ class Bases(unittest.TestCase):
         for base in ("6.12", "6.18"):
             series = backport.for_base(base)
             tests, (scenarios, changes) = catalogue.in_guests(series), lts.rules(series)
-            self.assertLessEqual({"tad/counts", "poll/amd-day", "compare/lock-leak"}, set(tests))
-            self.assertFalse({"tad/follow", "poll/kunit", "compare/amd-park"} & set(tests))
-            self.assertIn("repeated", tests["compare/totals"].test.command)
-            self.assertNotIn("ccx_returns", tests["compare/totals"].test.command)
+            self.assertLessEqual({"tad/counts", "poll/amd-day", "compare/amd-park"}, set(tests))
+            self.assertFalse({"tad/follow", "poll/kunit", "compare/amd-growth"} & set(tests))
+            command = tests["compare/perf-test-totals"].test.command
+            self.assertIn("A parked domain", command)
+            self.assertNotIn("No event on CPU 0", command)
             for pattern in (*scenarios, *changes):
                 self.assertTrue(fnmatch.filter(every, pattern), f"no test is called {pattern}")
         self.assertEqual(catalogue.in_guests(backport.for_base("7.3.4")), every)

@@ -27,6 +27,9 @@ PATCH_IGNORE = [
 ]
 AS_PATCH = ["--no-signoff", "--ignore", ",".join(PATCH_IGNORE), "-"]
 
+# It asks for kzalloc_obj(), which the older kernels lack.
+AS_BACKPORT = ["--ignore", "ALLOC_WITH_SIZEOF", *AS_PATCH]
+
 # Files that compile only as a part of another
 BUILT_AS = {"kernel/sched/idle.c": "kernel/sched/build_policy.c"}
 
@@ -65,8 +68,9 @@ def checkpatch(base: str, inputs: Mapping[str, bytes | Path]) -> list[Case]:
         def check(name: str, each: bytes | Path) -> list[Case]:
             with entering:
                 top = enter()
+            as_mail = AS_BACKPORT if name.startswith("patches/backports/") else AS_PATCH
             return [_check(name, [*CHECKPATCH, "-f", each], top) if isinstance(each, Path)
-                    else _check(name, [*CHECKPATCH, *AS_PATCH], top, each)]
+                    else _check(name, [*CHECKPATCH, *as_mail], top, each)]
 
         def remembered(name: str) -> Case:
             return cache.remember(cache.digest(*CHECKPATCH, *AS_PATCH, base, name, inputs[name]),

@@ -260,6 +260,10 @@ void find_families(void)
 		add_ddr();
 		if (has_pmu("tad"))
 			add_tad();
+
+		/* Marvell's metrics are not backported. */
+		for (int i = 0; getenv("LTS") && i < board.family_count; i++)
+			board.families[i].metric_count = 0;
 	}
 	if (!board.family_count)
 		errx(1, "this board has none of the uncore PMUs");

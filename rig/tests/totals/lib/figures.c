@@ -264,12 +264,30 @@ static bool take_json(const char *text)
 		else if (!strcmp(keys[i], "metric-value"))
 			last_value = values[i];
 		else if (!strcmp(keys[i], "metric-unit"))
-			good &= !*values[i] || take_metric(metric_named(values[i]), last_value);
+			good &= !*values[i] || !strcmp(values[i], "(null)") ||
+				take_metric(metric_named(values[i]), last_value);
 		else if (!is_one_of(keys[i], " socket die cache node core cpu counters ") &&
-			 !is_one_of(keys[i], " interval unit event-runtime pcnt-running "))
+			 !is_one_of(keys[i], " interval unit event-runtime pcnt-running ") &&
+			 strcmp(keys[i], "aggregate-number"))
 			good &= take_metric(metric_named(keys[i]), values[i]);
 	}
 	return good;
+}
+
+/* 6.12's perf writes TERM [PMU] for PMU/TERM/. */
+static void respell(char *text)
+{
+	char *bracket = strstr(text, " ["), *term = bracket, pmu[32], name[128];
+	int end = 0, length;
+
+	if (!bracket || sscanf(bracket, " [%31[^]]]%n", pmu, &end) != 1 || !end)
+		return;
+	while (term > text && !strchr(" ,\"", term[-1]))
+		term--;
+	*bracket = '\0';
+	length = sprintf(name, "%s/%.63s/", pmu, term);
+	memcpy(term, name, length);
+	memmove(term + length, bracket + end, strlen(bracket + end) + 1);
 }
 
 int parse_figures(const struct draw *of, const char *output, struct figure **found)
@@ -285,6 +303,8 @@ int parse_figures(const struct draw *of, const char *output, struct figure **fou
 		char *text = strsep(&rest, "\n");
 		int before = figure_count;
 
+		if (getenv("LTS"))
+			respell(text);
 		line.line++;
 		line.time = 0;
 		line.row = draw->aggregation == MERGED ? 0 : -1;
