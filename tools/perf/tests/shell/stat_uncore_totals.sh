@@ -142,19 +142,20 @@ echo 2 >"$pmus/parked/parked_cpus"
 expect "A parked domain" "$(stat -a -x, -e parked/ticks/ sleep 0.2)" '^([3-9][0-9]{8}|[0-9]{10,}),'
 expect "Its row" "$(stat -a --per-socket -e parked/ticks/ true)" 'offline CPU 2.*\(50\.00%\)'
 
-# Here the CPUs of node 1 are offline.
+# Here the CPUs of node 1 are offline, and node 2 has only memory.
 nodes=$sysfs/devices/system/node
-mkdir -p "$nodes"/node0/cpu{0,1} "$nodes"/node1/cpu{2,3}
-touch "$nodes"/node{0,1}/meminfo
-echo 0-1 | tee "$nodes/online" "$nodes/node0/cpulist" >"$cpus/online"
-echo >"$nodes/node1/cpulist"
-echo 21 10 >"$nodes/node1/distance"
+mkdir -p "$nodes"/node0/cpu{0,1} "$nodes"/node1/cpu{2,3} "$nodes/node2"
+touch "$nodes"/node{0,1,2}/meminfo
+echo 0-2 >"$nodes/online"
+echo 0-1 | tee "$nodes/node0/cpulist" >"$cpus/online"
+echo | tee "$nodes/node1/cpulist" >"$nodes/node2/cpulist"
+echo 21 10 24 >"$nodes/node1/distance"
 expect "An unknown node" "$(stat -a -e machine/ticks/ true)" 'may lack node 1.*\(50\.00%\)'
 add_pmu bank_0 0
 add_pmu bank_1 ""
 echo 2 >"$pmus/bank_1/parked_cpus"
 expect "A node of another PMU" "$(stat -a -e bank_0/ticks/ true)" '^[^%]*bank_0/ticks/[^%]*$'
-echo 12 10 >"$nodes/node1/distance"
+echo 12 10 24 >"$nodes/node1/distance"
 expect "A node of the same die" "$(stat -a -e machine/ticks/ true)" '^[^%]*machine/ticks/[^%]*$'
 rm -r "$nodes"
 add_cpus
