@@ -44,7 +44,8 @@ class Bases(unittest.TestCase):
         for base in ("6.12", "6.18"):
             series = backport.for_base(base)
             tests, (scenarios, changes) = catalogue.in_guests(series), lts.rules(series)
-            self.assertLessEqual({"tad/counts", "poll/amd-day", "compare/amd-park"}, set(tests))
+            self.assertLessEqual({"tad/counts", "poll/amd-day", "compare/lock-leak",
+                                  "compare/amd-park"}, set(tests))
             self.assertFalse({"tad/follow", "poll/kunit", "compare/amd-growth"} & set(tests))
             command = tests["compare/perf-test-totals"].test.command
             self.assertIn("A parked domain", command)

@@ -264,30 +264,47 @@ static bool take_json(const char *text)
 		else if (!strcmp(keys[i], "metric-value"))
 			last_value = values[i];
 		else if (!strcmp(keys[i], "metric-unit"))
-			good &= !*values[i] || !strcmp(values[i], "(null)") ||
-				take_metric(metric_named(values[i]), last_value);
+			good &= !*values[i] || take_metric(metric_named(values[i]), last_value);
 		else if (!is_one_of(keys[i], " socket die cache node core cpu counters ") &&
-			 !is_one_of(keys[i], " interval unit event-runtime pcnt-running ") &&
-			 strcmp(keys[i], "aggregate-number"))
+			 !is_one_of(keys[i], " interval unit event-runtime pcnt-running "))
 			good &= take_metric(metric_named(keys[i]), values[i]);
 	}
 	return good;
 }
 
-/* 6.12's perf writes TERM [PMU] for PMU/TERM/. */
+/* Put @with in the place of the first @length characters of @at. It is no longer than they are. */
+static void shorten(char *at, size_t length, const char *with)
+{
+	memmove(at + strlen(with), at + length, strlen(at + length) + 1);
+	memcpy(at, with, strlen(with));
+}
+
+static void rename_word(char *text, const char *old, const char *new)
+{
+	char *at = strstr(text, old);
+
+	if (at)
+		shorten(at, strlen(old), new);
+}
+
+/* 6.12's perf has other words in JSON, and writes TERM [PMU] for PMU/TERM/. */
 static void respell(char *text)
 {
-	char *bracket = strstr(text, " ["), *term = bracket, pmu[32], name[128];
-	int end = 0, length;
+	char *bracket, *term, pmu[32], name[128];
+	int end = 0;
 
+	rename_word(text, "\"aggregate-number\"", "\"counters\"");
+	rename_word(text, "\"(null)\"", "\"\"");
+
+	bracket = strstr(text, " [");
+	term = bracket;
 	if (!bracket || sscanf(bracket, " [%31[^]]]%n", pmu, &end) != 1 || !end)
 		return;
 	while (term > text && !strchr(" ,\"", term[-1]))
 		term--;
 	*bracket = '\0';
-	length = sprintf(name, "%s/%.63s/", pmu, term);
-	memcpy(term, name, length);
-	memmove(term + length, bracket + end, strlen(bracket + end) + 1);
+	sprintf(name, "%s/%.63s/", pmu, term);
+	shorten(term, bracket + end - term, name);
 }
 
 int parse_figures(const struct draw *of, const char *output, struct figure **found)
