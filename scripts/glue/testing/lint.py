@@ -65,16 +65,16 @@ def checkpatch(base: str, inputs: Mapping[str, bytes | Path]) -> list[Case]:
         enter = once(lambda: stack.enter_context(
             checkout.enter(LINUX.source, base, "checkpatch", "Running checkpatch")).src)
 
-        def check(name: str, each: bytes | Path) -> list[Case]:
+        def check(name: str, each: bytes | Path, as_mail: list[str]) -> list[Case]:
             with entering:
                 top = enter()
-            as_mail = AS_BACKPORT if name.startswith("patches/backports/") else AS_PATCH
             return [_check(name, [*CHECKPATCH, "-f", each], top) if isinstance(each, Path)
                     else _check(name, [*CHECKPATCH, *as_mail], top, each)]
 
         def remembered(name: str) -> Case:
-            return cache.remember(cache.digest(*CHECKPATCH, *AS_PATCH, base, name, inputs[name]),
-                                  partial(check, name, inputs[name]), passed)[0]
+            as_mail = AS_BACKPORT if name.startswith("patches/backports/") else AS_PATCH
+            return cache.remember(cache.digest(*CHECKPATCH, *as_mail, base, name, inputs[name]),
+                                  partial(check, name, inputs[name], as_mail), passed)[0]
 
         cases = list(pool.map(remembered, inputs))
     return cases
