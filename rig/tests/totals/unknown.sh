@@ -80,4 +80,29 @@ offline_cluster() {
 	expect_shares $INTEL 100 100
 }
 
+# The rest are for drivers that do not say what they lack. epyc has one NUMA node.
+offline_cores() {
+	set_online 0 3 7
+	expect_shares amd_df/event=0x1f/,umc_cas_cmd.all,$ENERGY 100 100 100
+	set_online 1 3 7
+}
+
+offline_ccx() {
+	set_online 0 6 7
+	expect_shares $AMD,$ENERGY 75 100 100 100 100
+}
+
+offline_socket() {
+	set_online 0 {4..7}
+	expect_shares l3_lookup_state.l3_miss,amd_df/event=0x1f/,amd_umc_0/event=0xa/,$ENERGY 50 50 100 50
+	# These PMUs are still there, and their share is by time.
+	perf stat -a -x, -e umc_cas_cmd.all sleep 1 2>&1 | tee /tmp/stat
+	grep -Eq ',(49|50)\.00,' /tmp/stat
+}
+
+half_of_each_socket() {
+	set_online 0 1 3
+	expect_shares $INTEL,$ENERGY 100 100 100
+}
+
 run_cases one_ccx two_cores all_arrive socket_leaves

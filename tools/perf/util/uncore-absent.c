@@ -3,29 +3,21 @@
 #include <fnmatch.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <api/fs/fs.h>
 #include <internal/cpumap.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <perf/cpumap.h>
 
 #include "cpumap.h"
-#include "cputopo.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "pmu.h"
 #include "pmus.h"
 #include "uncore-absent.h"
-
-/*
- * NUMA nodes that are this close share a die. From 15 on they may, as on Granite
- * Rapids, or may not, as on the first EPYC.
- */
-#define DIE_DISTANCE	12
+#include "uncore-offline.h"
 
 static bool watching_domains;
 
@@ -113,12 +105,13 @@ static int count_listed_domains(struct evsel *evsel, bool wildcard)
 	return nr;
 }
 
-/* The share of the domains that the driver says it does not know */
-static double unknown_domains_share(struct evsel *evsel, bool wildcard)
+/* The share of the domains that the driver does not know */
+static double unknown_domains_share(struct evsel *evsel, bool wildcard, bool one_total)
 {
 	struct evsel *first = evsel->first_wildcard_match ?: evsel, *pos;
+	int known = count_pmu_domains(evsel->pmu), unknown = 0;
 	struct perf_cpu_map *cpus = NULL;
-	double known = 0, unknown = 0;
+	bool lost_pmu = false;
 
 	/* An AMD UMC is on one node, so only a wildcard lacks the others. */
 	if (strstarts(evsel->pmu->name, "amd_umc_") && evsel == first && !wildcard &&
@@ -126,13 +119,17 @@ static double unknown_domains_share(struct evsel *evsel, bool wildcard)
 		return 0;
 
 	/* The PMUs differ if a domain came online while they were listed. */
-	evlist__for_each_entry(evsel->evlist, pos) {
-		if (pos == first || pos->first_wildcard_match == first) {
+	if (wildcard || evsel->pmu->unknown_domains) {
+		evlist__for_each_entry(evsel->evlist, pos) {
+			if (pos != first && pos->first_wildcard_match != first)
+				continue;
+
 			known = merge_domains(&cpus, pos->pmu);
-			unknown = max_t(double, unknown, pos->pmu->unknown_domains);
+			unknown = max(unknown, pos->pmu->unknown_domains);
+			lost_pmu |= perf_cpu_map__is_any_cpu_or_is_empty(pos->pmu->cpus);
 		}
+		perf_cpu_map__put(cpus);
 	}
-	perf_cpu_map__put(cpus);
 
 	if (evsel->pmu->unknown_domains < 0) {
 		pr_warning_once("Uncore totals may lack any number of domains: the kernel has no full list of CPUs, as after acpi=off\n");
@@ -140,71 +137,11 @@ static double unknown_domains_share(struct evsel *evsel, bool wildcard)
 	} else if (unknown) {
 		pr_warning_once("Uncore totals lack a domain that has had no CPU online since its driver loaded\n");
 	}
-	return unknown ? unknown / (unknown + known) : 0;
-}
+	if (unknown)
+		return unknown / ((double)unknown + known);
 
-/* Whether @node has a CPU, online or not */
-static bool node_has_cpu(u32 node)
-{
-	char path[PATH_MAX];
-	glob_t cpus;
-
-	scnprintf(path, sizeof(path), "%s/devices/system/node/node%u/cpu[0-9]*",
-		  sysfs__mountpoint(), node);
-	if (glob(path, GLOB_NOSORT, NULL, &cpus))
-		return false;
-
-	globfree(&cpus);
-	return true;
-}
-
-static bool die_is_online(struct numa_topology *numa, u32 node)
-{
-	char path[64], *distances, *next;
-	bool online = false;
-	size_t len;
-
-	scnprintf(path, sizeof(path), "devices/system/node/node%u/distance", node);
-	if (sysfs__read_str(path, &distances, &len))
-		return false;
-
-	next = distances;
-	for (u32 i = 0; i < numa->nr && !online; i++)
-		online = strtol(next, &next, 10) <= DIE_DISTANCE && *numa->nodes[i].cpus;
-	free(distances);
-	return online;
-}
-
-/* For a driver that does not say what it lacks. An offline CPU has only a node. */
-static double offline_nodes_share(void)
-{
-	static double share = -1;
-	double all = 0, offline = 0;
-	struct numa_topology *numa;
-
-	if (share >= 0)
-		return share;
-
-	numa = numa_topology__new();
-	for (u32 i = 0; numa && i < numa->nr; i++) {
-		struct numa_topology_node *node = &numa->nodes[i];
-
-		if (!*node->cpus && !node_has_cpu(node->node))
-			continue;
-
-		all++;
-		if (*node->cpus || die_is_online(numa, node->node))
-			continue;
-
-		pr_warning_once("Uncore totals may lack node %u, whose CPUs are offline\n",
-				node->node);
-		offline++;
-	}
-	if (numa)
-		numa_topology__delete(numa);
-
-	share = offline ? offline / all : 0;
-	return share;
+	/* A PMU that has lost its CPUs cannot be opened, which one total shows already. */
+	return lost_pmu && one_total ? 0 : perf_pmu__offline_share(evsel->pmu, known);
 }
 
 /* No event is open in a domain that has appeared since, so mark the total as partial. */
@@ -221,8 +158,9 @@ static void evsel__mark_new_domains(struct evsel *evsel, bool wildcard)
 /**
  * evsel__watch_domains - note the domains of an event that is meant for all of them
  * @evsel: an uncore event
+ * @one_total: its count is not to be split into rows
  */
-void evsel__watch_domains(struct evsel *evsel)
+void evsel__watch_domains(struct evsel *evsel, bool one_total)
 {
 	struct perf_cpu_map *online = cpu_map__online();
 	int nr_online = perf_cpu_map__nr(online);
@@ -230,12 +168,7 @@ void evsel__watch_domains(struct evsel *evsel)
 
 	perf_cpu_map__put(online);
 
-	if (evsel->pmu->unknown_domains || wildcard)
-		evsel->absent = unknown_domains_share(evsel, wildcard);
-	if (nr_online < cpu__max_present_cpu().cpu && !evsel->absent &&
-	    !perf_pmu__file_exists(evsel->pmu, "parked_cpus"))
-		evsel->absent = offline_nodes_share();
-
+	evsel->absent = unknown_domains_share(evsel, wildcard, one_total);
 	evsel->nr_domains = count_listed_domains(evsel, wildcard);
 	if (evsel->nr_domains && !evsel->first_wildcard_match)
 		evsel__mark_new_domains(evsel, wildcard);
