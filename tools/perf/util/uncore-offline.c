@@ -9,14 +9,15 @@
 #include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include <perf/cpumap.h>
 
 #include "cpumap.h"
 #include "cputopo.h"
 #include "debug.h"
+#include "env.h"
 #include "pmu.h"
 #include "uncore-offline.h"
 
@@ -28,7 +29,6 @@
 
 static struct {
 	bool counted;
-	bool cpus_offline;
 	int cores, online_cores;
 	int nodes, offline_nodes; /* Without those that have only memory */
 	u32 offline_node;
@@ -96,11 +96,14 @@ static void count_cores(int online_cpus)
 	machine.online_cores = (topology ? topology->core_cpus_lists : 0) ?: online_cpus;
 	cpu_topology__delete(topology);
 
-	/* Each core's second thread can be offline, as after nosmt. */
+	/*
+	 * With SMT off, a core has at least one more thread. "on" proves none: some
+	 * kernels say that although the firmware has disabled SMT.
+	 */
 	threads = DIV_ROUND_UP(online_cpus, machine.online_cores);
 	if (!sysfs__read_str("devices/system/cpu/smt/control", &smt, &len)) {
-		if (!strstarts(smt, "not"))
-			threads = max(threads, 2);
+		if (strstr(smt, "off"))
+			threads = 2;
 		free(smt);
 	}
 	machine.cores = cpu__max_present_cpu().cpu / threads;
@@ -114,8 +117,7 @@ static void count_machine(void)
 	perf_cpu_map__put(online);
 
 	machine.counted = true;
-	machine.cpus_offline = nr < cpu__max_present_cpu().cpu;
-	if (machine.cpus_offline) {
+	if (nr < cpu__max_present_cpu().cpu) {
 		count_nodes();
 		count_cores(nr);
 	}
@@ -123,7 +125,8 @@ static void count_machine(void)
 
 /*
  * Whether @pmu can lose a domain although every NUMA node has a CPU online. sysfs does
- * not say what a domain is. Other PMUs than these are devices, which any CPU can read.
+ * not say what a domain is, so this goes by x86's names. A device's PMU can be read from
+ * any CPU, and a core's C-state residency is its own event, like its cycles.
  */
 static bool domains_share_a_node(const struct perf_pmu *pmu, int known)
 {
@@ -131,8 +134,15 @@ static bool domains_share_a_node(const struct perf_pmu *pmu, int known)
 		const char *name;
 		bool within_die;
 	} pmus[] = {
-		{ "amd_df" }, { "amd_l3", true }, { "amd_umc_*" }, { "cstate_pkg" },
-		{ "power" }, { "power_core", true }, { "uncore_*" },
+		{ "amd_df",	false },
+		{ "amd_l[23]",	true },
+		{ "amd_nb",	false },
+		{ "amd_umc_*",	false },
+		{ "cstate_die",	false },
+		{ "cstate_pkg",	false },
+		{ "power",	false },
+		{ "power_core",	true },
+		{ "uncore_*",	false },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(pmus); i++) {
@@ -151,12 +161,13 @@ static bool domains_share_a_node(const struct perf_pmu *pmu, int known)
  */
 double perf_pmu__offline_share(const struct perf_pmu *pmu, int known)
 {
+	if (perf_pmu__file_exists(pmu, "parked_cpus"))
+		return 0;
 	if (!machine.counted)
 		count_machine();
-	if (!machine.cpus_offline || perf_pmu__file_exists(pmu, "parked_cpus"))
-		return 0;
 
-	if (domains_share_a_node(pmu, known)) {
+	if (machine.cores > machine.online_cores && !strcmp(perf_env__arch(NULL), "x86") &&
+	    domains_share_a_node(pmu, known)) {
 		/* The domains are of one size, which is at least the mean of those online. */
 		int most = known * machine.cores / machine.online_cores;
 

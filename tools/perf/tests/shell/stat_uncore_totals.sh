@@ -205,31 +205,38 @@ echo >"$pmus/whole/parked_cpus"
 expect "A driver that knows" "$(stat -a -e whole/ticks/ true)" '^[^%]*whole/ticks/[^%]*$'
 echo 12 10 24 >"$nodes/node1/distance"
 expect "A node of the same die" "$(stat -a -e machine/ticks/ true)" '^[^%]*machine/ticks/[^%]*$'
-add_pmu power 0
-add_pmu amd_l3 0
-expect "That die's energy" "$(stat -a -e power/ticks/ true)" '^[^%]*power/ticks/[^%]*$'
-expect "That node's L3" "$(stat -a -e amd_l3/ticks/ true)" '2 of 4 cores.*\(50\.00%\)'
-echo 0-2 >"$cpus/online"
-echo 2 >"$nodes/node1/cpulist"
-echo 0-2 >"$pmus/power/cpumask"
-expect "Dies that share a node" "$(stat -a -e power/ticks/ true)" '\(75\.00%\)'
+
+# x86's PMUs can lose a domain that is not a node.
+offline_cores() {
+	local whole='^[^%]*power/ticks/[^%]*$' half='2 of 4 cores.*\(50\.00%\)'
+
+	add_pmu power 0
+	add_pmu amd_l3 0
+	expect "That die's energy" "$(stat -a -e power/ticks/ true)" "$whole"
+	expect "That node's L3" "$(stat -a -e amd_l3/ticks/ true)" "$half"
+	echo 0-2 | tee "$pmus/power/cpumask" >"$cpus/online"
+	echo 2 >"$nodes/node1/cpulist"
+	expect "Dies that share a node" "$(stat -a -e power/ticks/ true)" '\(75\.00%\)'
+
+	rm "$nodes/online"
+	echo 0 >"$pmus/power/cpumask"
+	expect "One core without NUMA" "$(stat -a -e power/ticks/ true)" "$whole"
+	echo 0-1 >"$cpus/online"
+	expect "Enough for a socket" "$(stat -a -e power/ticks/ true)" "$half"
+	expect "A device" "$(stat -a -e machine/ticks/ true)" '^[^%]*machine/ticks/[^%]*$'
+
+	mkdir "$cpus/smt"
+	echo off >"$cpus/smt/control"
+	expect "Second threads" "$(stat -a -e power/ticks/ true)" "$whole"
+	echo on >"$cpus/smt/control"
+	expect "No such threads" "$(stat -a -e power/ticks/ true)" "$half"
+	echo 0-1 | tee "$cpus"/cpu{0,1}/topology/core_cpus_list >/dev/null
+	expect "Both threads" "$(stat -a -e power/ticks/ true)" '1 of 2 cores.*\(50\.00%\)'
+	rm -r "$cpus/smt" "$cpus"/cpu{0,1}/topology/core_cpus_list "$pmus"/{power,amd_l3}
+}
+
+[[ $(uname -m) != *86* ]] || offline_cores
 rm -r "$nodes"
-
-echo 0 >"$pmus/power/cpumask"
-expect "One core without NUMA" "$(stat -a -e power/ticks/ true)" '^[^%]*power/ticks/[^%]*$'
-echo 0-1 >"$cpus/online"
-expect "Enough for a socket" "$(stat -a -e power/ticks/ true)" '2 of 4 cores.*\(50\.00%\)'
-expect "A device" "$(stat -a -e machine/ticks/ true)" '^[^%]*machine/ticks/[^%]*$'
-
-mkdir "$cpus/smt"
-echo off >"$cpus/smt/control"
-expect "Second threads" "$(stat -a -e power/ticks/ true)" '^[^%]*power/ticks/[^%]*$'
-echo notsupported >"$cpus/smt/control"
-expect "No such threads" "$(stat -a -e power/ticks/ true)" '\(50\.00%\)'
-echo on >"$cpus/smt/control"
-echo 0-1 | tee "$cpus"/cpu{0,1}/topology/core_cpus_list >/dev/null
-expect "Both threads" "$(stat -a -e power/ticks/ true)" '1 of 2 cores.*\(50\.00%\)'
-rm -r "$cpus/smt" "$cpus"/cpu{0,1}/topology/core_cpus_list "$pmus"/{power,amd_l3}
 add_cpus
 
 mkdir -p "$sysfs/power/suspend_stats"
