@@ -29,7 +29,7 @@ def make_perf(work: Checkout, arch: Arch, *arguments: Word) -> None:
 
 
 def perf(arch: Arch, events: list[str], stock: bool, at: str = "") -> Path:
-    """A tree to install as /usr: perf, and the scripts of its iostat command and some tests.
+    """A tree to install as /usr: perf, stock's iostat script, and some tests.
     It gets those directories of the JSON events."""
     # Whatever the target, JEVENTS_MODEL alone would have every Intel CPU's metrics generated.
     intels = [f"pmu-events/arch/x86/{name}" for name in events
@@ -42,7 +42,8 @@ def perf(arch: Arch, events: list[str], stock: bool, at: str = "") -> Path:
         work.run(["install", "-D", "-s", f"--strip-program={arch.cross}strip", "perf",
                   out / "bin/perf"])
         scripts = out / "libexec/perf-core"
-        work.run(["install", "-D", work.src / "tools/perf/perf-iostat.sh", scripts / "perf-iostat"])
+        for script in work.src.glob("tools/perf/perf-iostat.sh"):
+            work.run(["install", "-D", script, scripts / script.stem])
         tests = work.src / "tools/perf/tests"
         for pattern in ("shell/iostat*.sh", "shell/stat*.sh", "shell/lib/stat_*.sh"):
             for test in tests.glob(pattern):

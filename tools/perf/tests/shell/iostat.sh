@@ -145,6 +145,8 @@ echo 0-3 | tee "$cpus/present" >"$cpus/possible"
 set_affinity '' 0000:00 0000:3a
 set_affinity 0-1 0000:80 0001:00
 expect "Die 0 offline" "$(chosen --iostat)" '^0000:80 0001:00$'
+set_affinity '' 0000:80
+expect "And a node of die 1" "$(chosen --iostat)" '^0000:80 0001:00$'
 set_packages 0 1
 
 if ! perf stat -a -e cpu-clock true >/dev/null 2>&1; then
@@ -170,22 +172,22 @@ expect "Intervals" "$(iostat --iostat=0:3a -x ';' -I 100 --interval-count 3 |
 		      tail -n +2 | cut -d ';' -f 2- | xargs)" \
 	"^(0000:3a;($mb;){4}(\\([0-9.]+%\\))? ?){3}\$"
 
-wrapper() {
-	SYSFS_PATH=$sysfs perf iostat "$@" 2>&1 || true
-}
+export SYSFS_PATH=$sysfs
+expect "A quoted command" "$(perf iostat -o /dev/null -- printf '<%s>' 'one two' 2>&1)" \
+	'^<one two>$'
 
-if wrapper list | grep -q uncore_iio; then
-	expect "A bus alone" "$(wrapper 17 -- true | verdict 17)" '^17 '
-	expect "A quoted command" "$(wrapper -o /dev/null -- printf '<%s>' 'one two')" '^<one two>$'
-	# The counts must be there by the time that the interrupted process has ended.
-	(
-		echo "kill -INT $BASHPID; sleep 1" >"$sysfs/interrupt"
-		export SYSFS_PATH=$sysfs
-		exec perf iostat 0:3a -x, -o "$sysfs/counts" -- sh "$sysfs/interrupt"
-	) >/dev/null 2>&1 || true
-	expect "An interrupt" "$(grep -s ^0000 "$sysfs/counts")" "^0000:3a,$mb,"
-else
-	echo "Not checking the arguments: perf-iostat is not installed"
-fi
+# The counts must be there by the time that the interrupted process has ended.
+(
+	echo "kill -INT $BASHPID; sleep 1" >"$sysfs/interrupt"
+	exec perf iostat 0:3a -x, -o "$sysfs/counts" -- sh "$sysfs/interrupt"
+) >/dev/null 2>&1 || true
+expect "An interrupt" "$(grep -s ^0000 "$sysfs/counts")" "^0000:3a,$mb,"
+
+# perf puts its own directory first in PATH.
+ln -s "$(command -v perf)" "$sysfs/perf-new"
+printf '#!/bin/sh\necho another perf\n' >"$sysfs/perf"
+chmod +x "$sysfs/perf"
+expect "Another name" "$("$sysfs/perf-new" iostat list 2>&1 | grep -o '0000:3a\|another perf')" \
+	'^0000:3a$'
 
 exit $err

@@ -231,11 +231,18 @@ expect "A device after --" "$(iostat nvme0 -- lo)" '^Workload failed'
 expect "A subcommand after --" "$(iostat nvme0 -- report)" '^ran '
 expect "Both command and device" "$(iostat nvme0 eth0) $(chosen eth0,)" '^ran .* 0000:17$'
 
-if SYSFS_PATH=$sysfs perf iostat list 2>&1 | grep -q uncore_iio; then
-	expect "The script" "$(SYSFS_PATH=$sysfs perf iostat -x, 0000:3a -- true 2>&1)" \
-		'^port,[^:]* 0000:3a,[^:]*$'
-else
-	echo "Not checking the script: perf-iostat is not installed"
-fi
+export SYSFS_PATH=$sysfs
+expect "A port after an option" "$(perf iostat -x, 0000:3a -- true 2>&1)" \
+	'^port,[^:]* 0000:3a,[^:]*$'
+expect "A bus alone" "$(perf iostat 17 -- true 2>&1 | grep -E '17:|Workload' | cut -d: -f1)" \
+	'^Cannot count 17$'
+
+add_pmu 0 1=0000:00
+expect "Bus 0 on a later die" "$(iostat list)" 'S1-uncore_iio_0<0000:00>'
+add_pmu 3 0=0000:00
+expect "And on the first" "$(iostat list | grep -F '<0000:00>')" '^S0-uncore_iio_3<0000:00>$'
+add_pmu 4 0=0000:00
+add_function pci0000:00/0000:00:1c.0 0x060400
+expect "Twice on the first" "$(iostat list | grep 0000:00)" '^Root port 0000:00 is left out[^<]*$'
 
 exit $err
