@@ -93,7 +93,9 @@ static void count_cores(int online_cpus)
 	size_t len;
 	char *smt;
 
-	machine.online_cores = (topology ? topology->core_cpus_lists : 0) ?: online_cpus;
+	machine.online_cores = online_cpus;
+	if (topology && topology->core_cpus_lists)
+		machine.online_cores = topology->core_cpus_lists;
 	cpu_topology__delete(topology);
 
 	/*
