@@ -27,6 +27,10 @@ QUICK_BOOT = "initcall_blacklist=param_sysfs_builtin_init,slab_late_init"
 # these features cleared an x86 kernel uses plain loops. 395 is FSRS, which has no name.
 PLAIN_LOOPS = "clearcpuid=erms,fsrm,395,rep_good"
 
+# Under icount, a CPU that first comes online after the boot can spin for minutes to calibrate
+# its delay loop, which is reported as a hung task. This is the boot CPU's value.
+LATE_CPUS = "lpj=10000000"
+
 
 @dataclass(frozen=True)
 class GuestTest:
@@ -77,8 +81,9 @@ class GuestTest:
         selftests = self.selftests or initramfs.SELFTESTS in self.command
         extras = [initramfs.SELFTESTS] if selftests else []
         extras += [initramfs.STOCK_PERF] if self.stock_perf else []
+        boot = f"{QUICK_BOOT} {LATE_CPUS}" if "maxcpus=" in self.append else QUICK_BOOT
         machine = guest.prepare(boards.load(self.board, self.settings, for_test=True), self.stock,
-                                self.kernel, append=f"{QUICK_BOOT} {self.append}",
+                                self.kernel, append=f"{boot} {self.append}",
                                 flavor=self.flavor, extras=extras,
                                 linux_at="" if self.stock else self.linux_at,
                                 qemu_at=self.qemu_at, seed=self.seed, modules=self.modules)

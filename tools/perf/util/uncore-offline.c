@@ -174,7 +174,7 @@ double perf_pmu__offline_share(const struct perf_pmu *pmu, int known)
 		int most = known * machine.cores / machine.online_cores;
 
 		if (most > known) {
-			pr_warning_once("Uncore totals may lack a domain: %d of %d cores are offline\n",
+			pr_warning_once("Uncore totals may lack a domain: up to %d of %d cores are offline\n",
 					machine.cores - machine.online_cores, machine.cores);
 			return 1 - (double)known / most;
 		}

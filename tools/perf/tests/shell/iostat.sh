@@ -175,6 +175,7 @@ expect "Intervals" "$(iostat --iostat=0:3a -x ';' -I 100 --interval-count 3 |
 export SYSFS_PATH=$sysfs
 expect "A quoted command" "$(perf iostat -o /dev/null -- printf '<%s>' 'one two' 2>&1)" \
 	'^<one two>$'
+expect "No ports" "$(perf iostat '' -- true 2>&1 | grep -c '^000.:')" '^4$'
 
 # The counts must be there by the time that the interrupted process has ended.
 (

@@ -237,12 +237,16 @@ expect "A port after an option" "$(perf iostat -x, 0000:3a -- true 2>&1)" \
 expect "A bus alone" "$(perf iostat 17 -- true 2>&1 | grep -E '17:|Workload' | cut -d: -f1)" \
 	'^Cannot count 17$'
 
+# An older kernel shows 0000:00 for a stack that it does not know.
 add_pmu 0 1=0000:00
 expect "Bus 0 on a later die" "$(iostat list)" 'S1-uncore_iio_0<0000:00>'
 add_pmu 3 0=0000:00
 expect "And on the first" "$(iostat list | grep -F '<0000:00>')" '^S0-uncore_iio_3<0000:00>$'
+expect "A die without a map" "$(iostat list)" 'A die had no CPU online'
 add_pmu 4 0=0000:00
 add_function pci0000:00/0000:00:1c.0 0x060400
 expect "Twice on the first" "$(iostat list | grep 0000:00)" '^Root port 0000:00 is left out[^<]*$'
+add_pmu 4 1=0000:80
+expect "One on both dies" "$(iostat list | grep '0000:00\|A die had')" '^S0-uncore_iio_4<0000:00>$'
 
 exit $err
