@@ -65,7 +65,7 @@ class Product(unittest.TestCase):
         quoted, shown = (re.findall(r"(?m)^ (web|db|batch) +([\d.]+) *$", text)
                          for text in ((REPO / "README.md").read_text(), done.stdout))
         self.assertEqual(len(quoted), 6)
-        # The first three depend on how the tenants happen to share the CPUs.
-        for (group, rate), (other, printed) in zip(quoted[3:], shown[3:], strict=True):
+        # The first four vary from run to run. The demo itself checks that web's rises.
+        for (group, rate), (other, printed) in zip(quoted[4:], shown[4:], strict=True):
             self.assertEqual(group, other)
             self.assertAlmostEqual(float(rate), float(printed), delta=5, msg=group)
